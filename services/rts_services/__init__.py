@@ -1,0 +1,1 @@
+"""The processes of RTS and its command line."""

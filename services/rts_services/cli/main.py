@@ -1,0 +1,39 @@
+"""The entry point: gathers the commands and turns errors into one line and an exit code."""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+import typer
+
+from rts.errors import RtsError
+
+MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "search")
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Sentiment in any domain, with the labelled reviews behind each verdict.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name in MODULES:
+        if importlib.util.find_spec(f"rts_services.cli.{name}"):
+            app.add_typer(importlib.import_module(f"rts_services.cli.{name}").app)
+    return app
+
+
+def main() -> None:
+    # The arithmetic is sparse; a pool of BLAS threads only costs start-up time and CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        build()(prog_name="rts")
+    except RtsError as error:
+        print(f"rts: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"rts: {where}{error.strerror or error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,154 @@
+"""The records that users see: documents and labelled reviews in, results out."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from rts.errors import InputError
+
+Profile = Literal["rts", "paper"]
+Label = Literal["positive", "negative", "neutral", "mixed", "unsupported"]
+Span = tuple[int, int]
+
+MAX_DOCUMENT_BYTES = 20_000_000
+MAX_TARGETS = 1_000
+
+
+class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A post or review to score: `text`, or `html` to be reduced to its main text."""
+
+    text: str | None = None
+    html: str | None = None
+    id: str | int | None = None
+    title: str | None = None
+    url: str | None = None
+    published: str | None = None
+    channel: str = "default"
+    profile: Profile | None = None
+    targets: tuple[str, ...] = ()
+    meta: dict[str, Any] = {}
+
+
+class Review(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """A labelled text. `rating` runs from 1 to 5 and is absent where the source gave only a label."""
+
+    id: str
+    text: str
+    label: Literal["positive", "negative", "neutral", "mixed"]
+    rating: float | None = None
+    domain: str = ""
+    kind: Literal["reviews", "sentences"] = "reviews"
+    target: str | None = None
+
+    @property
+    def stars(self) -> float:
+        """The rating, or what a bare label counts as."""
+        return self.rating or {"positive": 4.5, "negative": 1.5}.get(self.label, 3.0)
+
+
+class Domain(msgspec.Struct, frozen=True, gc=False):
+    name: str
+    weight: float
+
+
+class Term(msgspec.Struct, frozen=True, gc=False):
+    term: str
+    span: Span
+    weight: float
+
+
+class Case(msgspec.Struct, frozen=True, gc=False):
+    """A retrieved review. `weight` is what it added to the evidence."""
+
+    id: str
+    domain: str
+    rating: float
+    similarity: float
+    weight: float
+    excerpt: str
+
+
+class Evidence(msgspec.Struct, frozen=True, gc=False):
+    """The parts of the logit, where score = tanh(logit / 2). In the paper profile they sum to the score."""
+
+    terms: float
+    other_terms: float
+    cases: float
+    bias: float
+
+
+class Target(msgspec.Struct, frozen=True):
+    """Sentiment toward one name. A name that is never mentioned is neutral, with no score and no spans."""
+
+    name: str
+    label: Label
+    score: float | None
+    spans: list[Span]
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """The verdict on one document. Spans are code-point offsets into `text`."""
+
+    id: str | int
+    label: Label
+    score: float | None = None
+    confidence: float | None = None
+    intensity: float | None = None
+    reason: str | None = None
+    topic: str
+    domains: list[Domain] = []
+    terms: list[Term] = []
+    cases: list[Case] = []
+    evidence: Evidence | None = None
+    targets: list[Target] = []
+    title: str | None = None
+    url: str | None = None
+    published: str | None = None
+    meta: dict[str, Any] = {}
+    profile: Profile
+    model: str
+    text: str = ""
+
+
+def label_of(rating: float) -> Literal["positive", "negative", "neutral"]:
+    """Up to 2.5 stars is negative, and from 3.5 positive."""
+    return "negative" if rating <= 2.5 else "positive" if rating >= 3.5 else "neutral"
+
+
+def check_topic_part(what: str, value: str) -> None:
+    """Channels and domains become parts of a topic, so they cannot hold its separator or wildcards."""
+    if not 0 < len(value) <= 100 or not value.isprintable() or "." in value or "*" in value or "#" in value:
+        raise InputError(f"the {what} {value[:100]!r} must be 1 to 100 characters with no '.', '*' or '#'")
+
+
+_pack = msgspec.msgpack.Encoder(order="deterministic").encode
+_unpack = msgspec.msgpack.Decoder(Document).decode
+
+
+def accept(given: str | Document | Mapping[str, Any]) -> Document:
+    """Check a document and give it an id. Every way into RTS passes through here."""
+    if isinstance(given, str):
+        given = Document(text=given)
+    try:
+        packed = _pack(given if isinstance(given, Document | dict) else dict(given))
+        if len(packed) > MAX_DOCUMENT_BYTES:
+            raise InputError(f"the document is {len(packed):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
+        document = _unpack(packed)
+    except InputError:
+        raise
+    except UnicodeEncodeError:
+        raise InputError("the document holds half of a surrogate pair; decode it as valid Unicode") from None
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"not a valid document: {error}") from None
+    if document.text is None and document.html is None:
+        raise InputError("the document has neither `text` nor `html`")
+    check_topic_part("channel", document.channel)
+    if len(document.targets) > MAX_TARGETS:
+        raise InputError(f"the document has {len(document.targets):,} targets; the limit is {MAX_TARGETS:,}")
+    if not all(target.split("|")[0].strip() for target in document.targets):
+        raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
+    if document.id is None:
+        return msgspec.structs.replace(document, id=hashlib.sha256(_pack(document)).hexdigest()[:24])
+    return document
