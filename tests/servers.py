@@ -1,0 +1,104 @@
+"""Real servers for tests: containers where a Docker engine answers, otherwise the conda-forge builds."""
+
+import contextlib
+import functools
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+import redis
+
+from rts_services.stack import servers
+
+REDIS_IMAGE = "redis:8.2.1"
+OPENSEARCH_IMAGE = "opensearchproject/opensearch:3.5.0"
+
+
+def wait_for(condition, seconds=120, what="a condition"):
+    """Poll until `condition()` is true, and return what it gave."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.05)
+    return value
+
+
+@functools.cache
+def has_docker():
+    import docker
+
+    try:
+        return docker.from_env(timeout=5).ping()
+    except Exception:
+        return False
+
+
+def answers(url):
+    try:
+        if url.startswith("redis"):
+            with redis.Redis.from_url(url, retry=None) as client:
+                return client.ping()
+        with urllib.request.urlopen(f"{url}/_cluster/health?wait_for_status=yellow", timeout=5):
+            return True
+    except (OSError, redis.RedisError):
+        return False
+
+
+@contextlib.contextmanager
+def _local(describe):
+    with tempfile.TemporaryDirectory(prefix="rts-test-") as name:
+        folder, log = Path(name) / "server", Path(name) / "log"
+        Path(name).chmod(0o711)
+        server = describe(folder)
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                server.command,
+                env=os.environ | server.environment,
+                user=server.user,
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            wait_for(lambda: process.poll() is not None or answers(server.url), 300, server.command[0])
+            assert process.poll() is None, log.read_text()
+            yield server.url
+        finally:
+            process.kill()
+            process.wait()
+            shutil.rmtree(folder.resolve(), ignore_errors=True)
+
+
+@contextlib.contextmanager
+def redis_server():
+    """Yields the URL of a new, empty Redis."""
+    if has_docker():
+        from testcontainers.community.redis import RedisContainer
+
+        with RedisContainer(REDIS_IMAGE) as container:
+            yield f"redis://{container.get_container_host_ip()}:{container.get_exposed_port(6379)}/0"
+    else:
+        port, password = servers.free_port(), secrets.token_hex(8)
+        with _local(lambda folder: servers.redis(folder, port, password, durable=False)) as url:
+            yield url
+
+
+@contextlib.contextmanager
+def opensearch_server(heap_mb=768):
+    """Yields the URL of a new, empty OpenSearch."""
+    if has_docker():
+        from testcontainers.community.opensearch import OpenSearchContainer
+
+        with OpenSearchContainer(OPENSEARCH_IMAGE) as container:
+            config = container.get_config()
+            yield f"http://{config['host']}:{config['port']}"
+    else:
+        with _local(lambda folder: servers.opensearch(folder, servers.free_port(), heap_mb=heap_mb)) as url:
+            yield url
