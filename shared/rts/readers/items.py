@@ -1,0 +1,213 @@
+"""A crawler's item, or a row of a file, as a Document."""
+
+import datetime
+import functools
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from rts.errors import InputError
+from rts.readers.fields import Key, layout_of, no_text, plain, value_at
+from rts.readers.options import Fields
+from rts.records import Document, accept
+
+_USUAL = Fields()
+_MARKUP = re.compile(r"[\s\ufeff]*<(?:!doctype|!--|\?xml|[a-z][a-z0-9]*(?:\s[^<>]*)?/?>)", re.IGNORECASE)
+_decode = msgspec.json.Decoder().decode
+
+
+def parse_json(data: bytes | str) -> Any:
+    """One JSON value. Takes what Python's own encoder writes and RFC 8259 forbids: NaN, lone surrogates."""
+    try:
+        try:
+            return _decode(data)
+        except msgspec.DecodeError:
+            return json.loads(data, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise bad_json(error) from None
+
+
+def bad_json(error: Exception) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError("the JSON is nested too deeply; flatten it")
+    cause = error.msg.removesuffix(" at").removesuffix(" starting") if hasattr(error, "msg") else error
+    return InputError(f"not valid JSON ({cause}); correct or remove it")
+
+
+def document_from_item(item: Mapping[str, Any], fields: Fields = _USUAL) -> Document:
+    """Recognise the usual field names, pass the others through in `meta`, and accept the document."""
+    if not isinstance(item, dict | Mapping):
+        raise InputError(f"expected an object with a `text` or `html` field, not {type(item).__name__}")
+    try:
+        return _document(item, fields)
+    except InputError:
+        # Rare enough to be worth no check on the way in. Any other fault is raised again.
+        try:
+            return _document(_storable(item), fields)
+        except RecursionError:
+            raise InputError("the item is nested too deeply; flatten it") from None
+
+
+def _document(item: Mapping[str, Any], fields: Fields) -> Document:
+    keys = tuple(item)
+    layout = layout_of(keys, fields)
+    if not layout.has_text:
+        raise InputError(no_text(keys, fields))
+    rest = dict(item)
+    found = _body(rest, layout.roles, fields)
+    for role, candidates in layout.roles.items():
+        if (convert := _CONVERT.get(role)) is None:
+            continue
+        for key in candidates:
+            value = value_at(rest, key)
+            if value is None or value == "" or value == []:
+                _take(rest, key)
+            elif (value := convert(value, key[-1])) is not None:
+                found[role] = value
+                _take(rest, key)
+                break
+    if rest:
+        given = found.get("meta", {})
+        found["meta"] = rest | given if rest.keys().isdisjoint(given) else rest | {"meta": given}
+    return accept(Document(**found))
+
+
+def _take(rest: dict[str, Any], key: Key) -> None:
+    if len(key) == 1:
+        rest.pop(key[0], None)
+
+
+def _body(rest: dict[str, Any], roles: dict[str, list[Key]], fields: Fields) -> dict[str, Any]:
+    """Take the text out of `rest`, or the page if there is no text."""
+    parts, name, unreadable = [], "text", None
+    join = bool(fields.named) and len(fields.names("text")) > 1
+    for key in roles.get("text", ()):
+        value = value_at(rest, key)
+        if (part := _text(value)) is None and value is not None:
+            unreadable = key[-1]
+            continue
+        _take(rest, key)
+        if part is not None:
+            parts.append(part)
+            name = key[-1]
+            if not join:
+                break
+    text = parts[0] if len(parts) == 1 else "\n\n".join(part for part in parts if part.strip())
+    for key in roles.get("html", ()):
+        value = value_at(rest, key)
+        if (html := _text(value)) is None and value is not None:
+            unreadable = key[-1]
+            continue
+        # A whole page is too large to carry along beside its own text.
+        _take(rest, key)
+        if html and not text.strip():
+            return {"html": html}
+    if unreadable and not parts:
+        raise InputError(f"the field {unreadable!r} is not text; name the text's field with --text-field")
+    # A crawler's `body` or `content` is often markup. A field called `text` is taken at its word.
+    return {"html": text} if _MARKUP.match(text) and plain(name) != "text" else {"text": text}
+
+
+def _text(value: Any) -> str | None:
+    """Scrapy's loaders give a list of text nodes, and WordPress gives {"rendered": ...}."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple):
+        parts = [part for part in value if part is not None]
+        if all(isinstance(part, str) for part in parts):
+            return parts[0] if len(parts) == 1 else " ".join(filter(None, map(str.strip, parts)))
+    elif isinstance(value, dict):
+        inner = value.get("rendered", value.get("text", value.get("value")))
+        return inner if isinstance(inner, str) else None
+    elif isinstance(value, int | float):
+        return str(value) if value == value else ""  # pandas writes a missing text as NaN
+    return None
+
+
+def first(value: Any) -> Any:
+    """Scrapy's loaders wrap even single values in a list."""
+    return value[0] if isinstance(value, list | tuple) and value else value
+
+
+def _id(value: Any, _: str) -> str | int | None:
+    value = first(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if type(value) in (str, int) else _text(value) or None
+
+
+def _url(value: Any, name: str) -> str | None:
+    value = first(value)
+    if not isinstance(value, str) or (plain(name) == "source" and not re.match(r"\s*https?://", value)):
+        return None
+    return value.strip()
+
+
+def _published(value: Any, _: str) -> str | None:
+    """Text stays as given. A number is a Unix time, in seconds or milliseconds."""
+    value = first(value)
+    if isinstance(value, str) and re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", value):
+        value = float(value)
+    if isinstance(value, int | float) and 1e8 < value < 1e13:
+        value = datetime.datetime.fromtimestamp(value if value < 1e11 else value / 1000, datetime.UTC)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return value if isinstance(value, str) else None
+
+
+def _targets(value: Any, name: str) -> tuple[str, ...] | None:
+    if isinstance(value, str):
+        if re.fullmatch(r"\s*-?\d(\.0)?\s*", value):  # In training data, `target` is often the class.
+            return None
+        if value.startswith('["'):
+            value = parse_json(value)
+        else:
+            value = re.split("[,;]", value) if plain(name) == "targets" else [value]
+    if isinstance(value, list | tuple) and all(isinstance(target, str) for target in value):
+        return tuple(filter(None, map(str.strip, value)))
+    if plain(name) == "targets":
+        raise InputError(f"the field {name!r} must be a list of names; to pass it through, use --keep {name}")
+    return None
+
+
+def _setting(role: str, value: Any, name: str) -> Any:
+    """`channel` and `profile` steer the pipeline, but an export may mean something else by them."""
+    value = first(value)
+    try:
+        accept({"text": "", "id": 0, role: value})
+    except InputError as error:
+        cause = "the profile must be rts or paper" if role == "profile" else error
+        raise InputError(f"{cause}; if the field means something else, use --keep {name}") from None
+    return value
+
+
+_CONVERT: dict[str, Any] = {
+    "id": _id,
+    "title": lambda value, _: _text(value),
+    "url": _url,
+    "published": _published,
+    "targets": _targets,
+    "channel": functools.partial(_setting, "channel"),
+    "profile": functools.partial(_setting, "profile"),
+    "meta": lambda value, _: value if isinstance(value, dict) else None,
+}
+
+
+def _storable(value: Any) -> Any:
+    """The nearest value that JSON and msgpack can both hold."""
+    if isinstance(value, str):
+        # One replacement character for each lone surrogate, such as half an emoji in a truncated tweet.
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, Mapping):
+        return {_storable(str(key)): _storable(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(inner) for inner in value]
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        return str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -1,0 +1,70 @@
+"""Rows of cells as records: finds the header, which CSV files and workbooks may have below a title."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rts.errors import InputError
+from rts.readers.fields import KNOWN, layout_of, no_text, plain
+from rts.readers.options import Fields, Row, note
+
+HEADER_WITHIN = 30  # rows that are not blank
+
+Cells = tuple[int, list[str] | InputError]
+
+
+def column_names(cells: Sequence[str]) -> tuple[str, ...]:
+    """Distinct names, so that no column hides another."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip().strip("\ufeff") or f"column {number}"
+        names[f"{name} {number}" if name in names else name] = None
+    return tuple(names)
+
+
+def find_header(rows: Sequence[Sequence[str]], fields: Fields) -> tuple[int, int] | None:
+    """The first of the rows that have a text column and the most known names: that count, and its index."""
+    known = KNOWN | {plain(name) for _, name in fields.named}
+    best, widest = None, 0
+    for index, cells in enumerate(rows):
+        names = [cell for cell in cells if cell.strip()]
+        count = len({plain(name) for name in names if len(name) < 200} & known)
+        # Below a row as wide as itself, a lone "review" or "comment" is a value, not a column's name.
+        plausible = count > 1 or len(names) > widest or (count and "text" in map(plain, names))
+        better = count and plausible and (best is None or count > best[0])
+        if better and layout_of(column_names(cells), fields).has_text:
+            best = count, index
+        widest = max(widest, len(names))
+    return best
+
+
+def no_header(rows: Sequence[Sequence[str]], fields: Fields) -> InputError:
+    widest = max(rows, key=lambda cells: sum(bool(cell.strip()) for cell in cells))
+    return InputError(f"{no_text(column_names(widest), fields)}, or give --columns if there is no header row")
+
+
+def records(name: str, header: Sequence[str], rows: Iterable[Cells], fields: Fields) -> Iterator[Row]:
+    names = column_names(header)
+    layout = layout_of(names, fields)
+    for role, wanted in fields.named:
+        if not layout_of(names, Fields(((role, wanted),))).roles.get(role):
+            raise InputError(f"no column {wanted!r} among {list(names)}; check the name")
+    if not layout.has_text:
+        raise InputError(no_text(names, fields))
+    text, *rivals = (key[0] for key in layout.roles.get("text") or layout.roles["html"])
+    rivals += [cell for cell in header if plain(cell) == plain(text)][1:]
+    if rivals and not fields.names("text") and (plain(text) != "text" or text in map(str.strip, rivals)):
+        note(f"{name}: the text is taken from {text!r}, not {rivals[0]!r}; to change that, set --text-field")
+    width, needed = len(names), names.index(text) + 1
+    unnamed = [key for key, cell in zip(names, header, strict=True) if not cell.strip()]
+    for number, cells in rows:
+        if isinstance(cells, InputError):
+            yield number, cells
+        elif len(cells) < needed or (len(cells) > width and "".join(cells[width:]).strip()):
+            fix = "quote any text that holds the delimiter or a line break"
+            yield number, InputError(f"{len(cells)} cells where the header has {width}; {fix}")
+        elif cells != header:  # Files that were joined repeat it.
+            cells += [""] * (width - len(cells))
+            record = dict(zip(names, cells, strict=False))
+            for key in unnamed:
+                if not record[key]:
+                    del record[key]
+            yield number, record
