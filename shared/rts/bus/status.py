@@ -1,0 +1,133 @@
+"""The state of the queue in one record, and in words."""
+
+from collections import Counter
+
+import msgspec
+
+from rts.bus import flights, roster, subscriptions
+from rts.bus.connection import Bus
+from rts.bus.roster import STAGES, Load, Report
+from rts.bus.subscriptions import Subscription
+
+
+class Totals(msgspec.Struct, frozen=True, kw_only=True):
+    """Since this Redis was empty. Always, accepted = scored + buried + what is in the intake."""
+
+    accepted: int = 0
+    repeats: int = 0
+    scored: int = 0
+    buried: int = 0
+    redriven: int = 0
+
+
+class Memory(msgspec.Struct, frozen=True, kw_only=True):
+    """In bytes. `tight` means that Redis as a whole is so near its limit that publishers are refused."""
+
+    used: int
+    budget: int
+    intake: int
+    intake_limit: int
+    results: int
+    results_limit: int
+    tight: bool
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    """`backlog` is every document with no result yet, so it includes `in_flight` and `in_lists`."""
+
+    holdups: list[str] = []
+    model: str | None
+    backlog: int
+    in_flight: int
+    in_lists: int
+    accept_rate: float
+    score_rate: float
+    retained: int
+    dead_letters: int
+    workers: dict[str, int]
+    stages: dict[str, Load]
+    subscriptions: list[Subscription]
+    totals: Totals
+    memory: Memory
+
+    @property
+    def bottleneck(self) -> str | None:
+        """The stage where most batches wait, if more documents wait behind them than are in flight."""
+        stage = max(STAGES, key=lambda stage: self.stages[stage].waiting)
+        return stage if self.stages[stage].waiting and self.backlog > 2 * self.in_flight else None
+
+
+_READ = """
+local room = memory()
+return {
+  call('HGETALL', STATE), call('XLEN', INTAKE), call('XLEN', RESULTS), call('XLEN', DEAD),
+  room.used, room.budget, room.intake, room.results, room.tight and 1 or 0,
+}
+"""
+
+
+def read(bus: Bus) -> Status:
+    pairs, in_intake, retained, dead, used, budget, intake_limit, results_limit, tight = bus.run(_READ)
+    state = {name.decode(): value.decode() for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
+    members = roster.members(bus)
+    report = next((member.report for member in members if member.report), Report())
+    status = Status(
+        model=state.get("version"),
+        backlog=in_intake + report.in_lists,
+        in_flight=min(in_intake, sum(flight.documents for flight in flights.in_flight(bus))),
+        in_lists=report.in_lists,
+        accept_rate=report.accept_rate,
+        score_rate=report.score_rate,
+        retained=retained,
+        dead_letters=dead,
+        workers=dict.fromkeys(("dispatcher", *STAGES), 0) | Counter(member.role for member in members),
+        stages=dict.fromkeys(STAGES, Load()) | report.stages,
+        subscriptions=subscriptions.list_all(bus),
+        totals=msgspec.convert(state, Totals, strict=False),
+        memory=Memory(
+            used=used,
+            budget=budget,
+            intake=int(state.get("intake_bytes", 0)),
+            intake_limit=intake_limit,
+            results=int(state.get("results_bytes", 0)),
+            results_limit=results_limit,
+            tight=bool(tight),
+        ),
+    )
+    return msgspec.structs.replace(status, holdups=_holdups(status, report))
+
+
+def _holdups(status: Status, report: Report) -> list[str]:
+    said = []
+    memory = status.memory
+    if status.model is None:
+        said.append("No case base is loaded: run `rts up`, or `rts load`.")
+    if absent := [role for role in ("dispatcher", *STAGES) if not status.workers[role]]:
+        said.append(f"No {', '.join(absent)} is running: use `rts up`, `rts scale` or `rts worker`.")
+    troubles = {"dispatcher": report.trouble} | {stage: load.trouble for stage, load in status.stages.items()}
+    said += [f"The {role} is waiting: {trouble}" for role, trouble in troubles.items() if trouble]
+    if memory.results >= memory.results_limit:
+        slowest = max(status.subscriptions, key=lambda subscription: subscription.lag, default=None)
+        if slowest is None:
+            said.append(
+                "Paused: results fill their share of Redis, and with no named subscription none counts "
+                "as delivered. Read them with `rts subscribe --name NAME`."
+            )
+        elif slowest.lag > status.retained / 2:
+            said.append(
+                f"Paused: results fill their share of Redis, and the subscription {slowest.name!r} has "
+                f"{slowest.lag:,} to read. Read them, or use `rts subscriptions delete`."
+            )
+    if not said and (stage := status.bottleneck):
+        said.append(
+            f"The {stage} is the bottleneck: {status.stages[stage].waiting} batches wait for its "
+            f"{status.workers[stage]} worker(s). `rts scale {stage} N` adds more."
+        )
+    if memory.intake >= memory.intake_limit:
+        said.append("The intake is full, so publishers wait.")
+    elif memory.tight:
+        said.append(
+            f"Redis is near its memory limit, so publishers wait: crawlers' lists hold {status.in_lists:,} "
+            f"items, and there are {status.dead_letters:,} dead letters."
+        )
+    return said
