@@ -179,7 +179,7 @@ def _reads(command: Command, without: tuple[str, ...]) -> Command:
         inputs = Inputs(_read_options(**{p.name: given.pop(p.name) for p in added}))
         command(inputs=inputs, **given)
         if inputs.problems > 1:
-            _say(f"{inputs.problems:,} rows or files were left out, as listed above")
+            _say(f"{inputs.problems:,} problems with the input, listed above; the rest was read")
         if inputs.problems:
             raise typer.Exit(InputError.exit_code)
 

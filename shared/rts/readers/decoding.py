@@ -16,28 +16,35 @@ MAX_ROW = MAX_DOCUMENT_BYTES
 UNDECODED = "\udfff"
 codecs.register_error("rts.mark", lambda error: (UNDECODED, error.end))
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_META_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_LATIN = re.compile(r"(us-)?ascii|iso[-_]?8859-1|latin-?1", re.IGNORECASE)
 _UTF8_AS_CP1252 = re.compile("â€|ðŸ|[ÂÃ][\xa0-\xbf]")
 
 
 def undecoded() -> InputError:
-    return InputError("holds bytes that are not in the file's encoding; correct them, or set --encoding")
+    return InputError(
+        "bytes outside the file's encoding; correct them, or set --encoding, as in utf-8 or latin-1"
+    )
 
 
 def too_long() -> InputError:
     return InputError(f"longer than {MAX_ROW:,} characters, the limit for one row; split it")
 
 
-def _sniff(source: Source, block: bytes) -> str:
+def _sniff(name: str, data: bytes, declared: str | None = None) -> str:
+    """A Unicode encoding if the bytes are in one, else the declared one, else Windows-1252."""
     import chardet
 
     # The first line that is not ASCII decides, so that a damaged row further on cannot outvote the good ones.
-    lines = (line for line in block.splitlines() if not line.isascii())
-    sample = block if b"\0" in block[:4] else next(lines, block) + b"\n"
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample), compat_names=False)
-    if found["encoding"] == "cp1252":
-        note(f"{source.name}: not UTF-8, so read as Windows-1252; if that is wrong, set --encoding")
-    return found["encoding"] or "utf-8"
+    lines = (line for line in data.splitlines() if not line.isascii())
+    sample = data if b"\0" in data[:4] else next(lines, data) + b"\n"
+    found = chardet.detect(
+        sample, include_encodings=_UNICODE, no_match_encoding=None, max_bytes=len(sample) + 1
+    )
+    if not (encoding := found["encoding"] or declared):
+        note(f"{name}: not UTF-8, so read as Windows-1252; if that is wrong, set --encoding")
+    return encoding or "cp1252"
 
 
 def _decoded(source: Source, encoding: str | None) -> Iterator[str]:
@@ -46,7 +53,7 @@ def _decoded(source: Source, encoding: str | None) -> Iterator[str]:
     if encoding is None:
         for block in blocks:
             if not block.isascii() or b"\0" in block[:4]:
-                encoding = _sniff(source, block)
+                encoding = _sniff(source.name, block)
                 blocks = itertools.chain([block], blocks)
                 break
             yield block.decode("ascii")
@@ -60,7 +67,7 @@ def text_blocks(source: Source, encoding: str | None) -> Iterator[str]:
     head = ""
     for block in blocks:
         head += block
-        if "\n" in head.lstrip() or len(head) >= BLOCK:
+        if "\n" in head.lstrip() or len(head) >= 16 * BLOCK:
             break
     head = head.lstrip("\ufeff")
     if head.count("\0") > max(2, len(head) // 100) or head.startswith("%PDF-"):
@@ -99,20 +106,15 @@ def lines(blocks: Iterable[str]) -> Iterator[tuple[int, str | InputError]]:
         yield number, last
 
 
-def decode_page(data: bytes, name: str, declared: str | None) -> str:
-    """A page in the charset that its server or its own markup declares."""
-    import chardet
-
-    encoding = (
-        declared
-        or chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)[
-            "encoding"
-        ]
-        or "utf-8"
-    )
+def decode_page(data: bytes, name: str, encoding: str | None, served_as: str | None = None) -> str:
+    """Unless `encoding` is given, the charset that the server or the markup declares counts."""
+    if encoding is None:
+        meta = _META_CHARSET.search(data)
+        declared = served_as or (meta[1].decode() if meta else None)
+        # As in browsers, these names mean Windows-1252.
+        declared = "cp1252" if declared and _LATIN.fullmatch(declared) else declared
+        encoding = "ascii" if data.isascii() and b"\0" not in data[:4] else _sniff(name, data, declared)
     try:
-        # As in browsers, these two names mean Windows-1252.
-        encoding = "cp1252" if codecs.lookup(encoding).name in ("ascii", "iso8859-1") else encoding
         text = data.decode(encoding, "rts.mark").lstrip("\ufeff")
     except LookupError:
         raise InputError(f"declares the unknown charset {encoding[:40]!r}; set --encoding") from None

@@ -8,9 +8,11 @@ from collections.abc import Iterable, Iterator
 from rts.errors import InputError
 from rts.readers import tables
 from rts.readers.decoding import MAX_ROW, UNDECODED, lines, too_long, undecoded
+from rts.readers.fields import KNOWN, plain
 from rts.readers.options import ReadOptions, Row
 
 DELIMITERS = ",\t;|"
+_BLANK = DELIMITERS + ' "\r\n'
 _RETURN = "\ud800"  # A lone carriage return in disguise: it is part of a cell, but csv would end the row.
 
 Lines = Iterator[tuple[int, str | InputError]]
@@ -18,7 +20,7 @@ Lines = Iterator[tuple[int, str | InputError]]
 
 def _top(head: str) -> list[tuple[int, str]]:
     """The numbered lines that may hold the header."""
-    numbered = ((number, line) for number, line in enumerate(head.split("\n"), 1) if line.strip(' \t,;|"'))
+    numbered = ((number, line) for number, line in enumerate(head.split("\n"), 1) if line.strip(_BLANK))
     return list(itertools.islice(numbered, tables.HEADER_WITHIN))
 
 
@@ -27,17 +29,30 @@ def _split(top: list[tuple[int, str]], delimiter: str) -> list[list[str]]:
     return [next(csv.reader([text], delimiter=delimiter, skipinitialspace=True)) for text in texts]
 
 
-def find_header(head: str, options: ReadOptions) -> tuple[int, str, list[str]] | None:
+def _find_header(head: str, options: ReadOptions) -> tuple[int, str, list[str]] | None:
     """The header's line number, delimiter and cells."""
     top = _top(head)
     found = []
     for delimiter in options.delimiter or DELIMITERS:
         rows = _split(top, delimiter)
         if header := tables.find_header(rows, options.fields):
-            count, index = header
-            # "Review;Text" split on commas is one cell that reads as "reviewtext", so width breaks ties.
-            found.append(((count, len(rows[index])), (top[index][0], delimiter, rows[index])))
+            rank, index = header
+            found.append((rank, (top[index][0], delimiter, rows[index])))
     return max(found, key=lambda candidate: candidate[0])[1] if found else None
+
+
+def is_table(head: str, options: ReadOptions) -> bool:
+    """Whether text that nothing calls a table starts with a header. Prose has commas too."""
+    if not (top := _top(head)):
+        return False
+    found = _find_header(head, options)
+    number, cells = (found[0], found[2]) if found else (top[0][0], _split(top, _likeliest(top, options))[0])
+    if len(cells) == 1:
+        return number == top[0][0] and cells[0].strip().casefold() == "text"
+    known = sum(plain(cell) in KNOWN for cell in cells)
+    spaced = any(f"{delimiter} " in dict(top)[number] for delimiter in ",;")
+    terse = all(len(cell.split()) <= 4 and not cell.endswith((".", "!")) for cell in cells)
+    return known > 2 or (terse and known > spaced)
 
 
 def _likeliest(top: list[tuple[int, str]], options: ReadOptions) -> str:
@@ -52,10 +67,12 @@ def delimited(name: str, head: str, blocks: Iterable[str], options: ReadOptions)
     """`head` is the start of `blocks`."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     if not (top := _top(head)):
+        if any(block.strip(_BLANK) for block in blocks):
+            raise InputError("starts with too many blank rows; remove them")
         return iter(())
     if options.columns:
         above, delimiter, header = 0, _likeliest(top, options), list(options.columns)
-    elif found := find_header(head, options):
+    elif found := _find_header(head, options):
         above, delimiter, header = found
     else:
         raise tables.no_header(_split(top, _likeliest(top, options)), options.fields)
@@ -80,6 +97,7 @@ def _cells(numbered: Lines, delimiter: str, width: int, spaced: bool) -> Iterato
                 raise csv.Error("row limit")
             yield line.replace("\r", _RETURN) + "\n"
 
+    read_again = 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced):
@@ -94,12 +112,17 @@ def _cells(numbered: Lines, delimiter: str, width: int, spaced: bool) -> Iterato
             return
         except csv.Error as error:
             (number, line), *swallowed = taken
+            reached = taken[-1][0]
             taken.clear()
             again.extendleft(reversed(swallowed))
+            if (read_again := read_again + len(swallowed)) > 200_000 + 3 * reached:
+                raise InputError(
+                    f"too many stray quotes to read from line {number}; export it again"
+                ) from None
             if isinstance(line, InputError):
                 yield number, line
-            elif "limit" in str(error) and not swallowed:
-                yield number, too_long()
+            elif "limit" in str(error):
+                yield number, InputError(f"{too_long()}, or close its quote")
             else:
                 yield number, _unquoted(line, delimiter, width)
 

@@ -10,9 +10,9 @@ from rts.readers.options import Fields
 
 # Best first, compared without case, spaces or punctuation.
 _NAMES = {
-    "text": "text maintext reviewtext fulltext articlebody reviewbody reviewcontent review reviews bodytext "
+    "text": "text maintext reviewtext fulltext articlebody reviewbody reviewcontent review bodytext "
     "body contenttext content commenttext commentbody comment tweettext tweet selftext posttext textoriginal "
-    "sentence feedback rawtext plaintext",
+    "sentence feedback rawtext plaintext reviews",
     "html": "html rawhtml bodyhtml contenthtml articlehtml pagehtml htmlcontent",
     "id": "id reviewid commentid tweetid postid docid documentid guid uuid",
     "title": "title reviewtitle headline reviewheadline",
@@ -47,7 +47,8 @@ class Layout(msgspec.Struct, frozen=True):
         return "text" in self.roles or "html" in self.roles
 
 
-def plain(name: object) -> str:
+@functools.lru_cache(maxsize=4096, typed=True)
+def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", str(name)).casefold()
 
 

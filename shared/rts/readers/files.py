@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -28,7 +28,10 @@ _SUFFIXES = {
     "warc": ".warc .wet",
 }
 FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+RUN_LISTED = 5
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+T = TypeVar("T")
 
 
 class File:
@@ -40,22 +43,51 @@ class File:
         self.on_error = on_error
         self.fields = options.fields
         self.plain_text = False
+        self._cause, self._repeats = "", 0
+        self._first: int | str = ""
+        self._last: int | str = ""
 
     def report(self, where: int | str, error: Exception) -> None:
         self.on_error(_located(f"{self.source.name}:{where}" if where else self.source.name, error))
 
-    def convert(self, make: Callable[[dict[str, Any], Fields], Any]) -> Iterator[tuple[int | str, Any]]:
-        """Each record as `make` turns it out, with its place."""
+    def convert(self, make: Callable[[dict[str, Any], Fields], T]) -> Iterator[T]:
+        """Each record as `make` turns it out."""
+        where = None
         for where, record in self._guarded():
             if isinstance(record, Exception):
-                self.report(where, record)
+                self._refuse(where, record)
                 continue
             try:
                 made = make(record, self.fields)
             except InputError as error:
-                self.report(where, error)
-            else:
-                yield where, made
+                self._refuse(where, error)
+                continue
+            if self._repeats:
+                self._end_run()
+            yield made
+        self._end_run()
+        if where is None:
+            note(f"{self.source.name}: holds no documents")
+
+    def _refuse(self, where: int | str, error: Exception) -> None:
+        """A long run of rows with one fault, such as a missing column, is reported as a range."""
+        if str(error) != self._cause:
+            self._end_run()
+        self._cause, self._last = str(error), where
+        self._repeats += 1
+        if self._repeats <= RUN_LISTED:
+            self.report(where, error)
+        elif self._repeats == RUN_LISTED + 1:
+            self._first = where
+
+    def _end_run(self) -> None:
+        unlisted, self._repeats = self._repeats - RUN_LISTED, 0
+        if unlisted == 1:
+            self.report(self._last, InputError(self._cause))
+        elif unlisted > 1:
+            self.report(
+                f"{self._first} to {self._last}", InputError(f"{unlisted:,} more rows: {self._cause}")
+            )
 
     def _guarded(self) -> Iterator[tuple[int | str, dict[str, Any] | Exception]]:
         try:
@@ -96,10 +128,14 @@ class File:
             return "jsonl" if re.match(r"\{[^\n]*\}[ \t]*\n|\{[^\n]+\n+\{", start) else "json"
         if kind in ("csv", "text"):
             return kind
-        options = self.options
-        if options.columns or options.delimiter or options.fields.named or _has_header(head, options):
+        options, member = self.options, self.source.member
+        told = member is None and (options.columns or options.delimiter or options.fields.named)
+        top = start.split("\n", 10)[:10]
+        if 2 * sum(line.startswith('{"') for line in top) >= max(sum(map(bool, top)), 1):
+            return "jsonl"  # whose first line is damaged
+        if told or delimited.is_table(head, options):
             return "csv"
-        if self.source.member is not None:
+        if member is not None:
             return "text"
         if re.search(r"\S\n\n+\S", head):
             note(f"{self.source.name}: each line is one document; to read it whole, set --input-format text")
@@ -139,17 +175,7 @@ def _by_content(head: bytes, named: str | None) -> str | None:
             return "feed" if root[1] in (b"rss", b"feed", b"rdf") else "html"
         if named is None and start.startswith(b"<?xml"):
             return "feed"
-    return None if named == "xlsx" else named  # Web applications export CSV under that name.
-
-
-def _has_header(head: str, options: ReadOptions) -> bool:
-    """Whether text that nothing calls a table is one. Prose can hold a comma followed by "content"."""
-    if not (found := delimited.find_header(head, options)):
-        return False
-    number, _, cells = found
-    if len(cells) == 1:
-        return number == 1 and cells[0].strip().casefold() == "text"
-    return all(len(cell.split()) <= 4 and not cell.endswith((".", "!")) for cell in cells)
+    return "csv" if named == "xlsx" else named  # Web applications export CSV under that name.
 
 
 def _lines(blocks: Iterator[str]) -> Iterator[Row]:
@@ -196,12 +222,14 @@ def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]
 
 def _is_readable(source: Source) -> bool:
     """A site's mirror has pages with any name, beside its images and scripts."""
-    if source.suffix in FORMATS:
+    if source.suffix in FORMATS and source.suffix != ".xml":
         return True
     head = source.head()
-    return _by_content(head, None) in ("html", "warc") or bool(re.search(rb"<(rss|feed)[\s>]", head[:1024]))
+    return _by_content(head, None) in ("html", "warc") or bool(
+        re.search(rb"<(rss|feed|rdf:RDF)[\s>]", head[:4096])
+    )
 
 
 def documents(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Document]:
     opened = files(paths, options, on_error)
-    return (document for file in opened for _, document in file.convert(document_from_item))
+    return (document for file in opened for document in file.convert(document_from_item))

@@ -1,5 +1,6 @@
 """A crawler's item, or a row of a file, as a Document."""
 
+import contextlib
 import datetime
 import functools
 import json
@@ -87,7 +88,9 @@ def _body(rest: dict[str, Any], roles: dict[str, list[Key]], fields: Fields) -> 
     join = bool(fields.named) and len(fields.names("text")) > 1
     for key in roles.get("text", ()):
         value = value_at(rest, key)
-        if (part := _text(value)) is None and value is not None:
+        # Under a name such as `comments`, a number is a count.
+        count = type(value) is int and plain(key[0]) != "text" and not fields.names("text")
+        if (part := None if count else _text(value)) is None and value is not None:
             unreadable = key[-1]
             continue
         _take(rest, key)
@@ -123,6 +126,9 @@ def _text(value: Any) -> str | None:
     elif isinstance(value, dict):
         inner = value.get("rendered", value.get("text", value.get("value")))
         return inner if isinstance(inner, str) else None
+    elif isinstance(value, bytes):
+        with contextlib.suppress(UnicodeDecodeError):
+            return value.decode()
     elif isinstance(value, int | float):
         return str(value) if value == value else ""  # pandas writes a missing text as NaN
     return None

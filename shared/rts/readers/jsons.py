@@ -12,7 +12,7 @@ from rts.readers.items import bad_json, parse_json
 from rts.readers.options import Fields, Row
 from rts.readers.sources import BLOCK
 
-_FILLER = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|//[^\n]*\n)*")
+_FILLER = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|//[^\n]*\n|```\w*)*+")
 _raw_decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -35,12 +35,9 @@ def _records(value: Any, fields: Fields) -> list[Any]:
         return [value]
     if any(isinstance(inner := value_at(value, key), dict) and "rendered" in inner for key in keys):
         return [value]
-    # Beside a weak name, only a list is taken for the records: an author's object may have a description too.
-    wrapped = [inner for inner in value.values() if not (layout.weak and keys and isinstance(inner, dict))]
-    found = [record for inner in wrapped for record in _records(inner, fields)]
-    if layout.weak and keys and all(_is_weak(record, fields) for record in found):
-        return [value]
-    return found
+    found = [record for inner in value.values() for record in _records(inner, fields)]
+    # {"message": "ok", "data": [...]} wraps records, but a `message` with replies of the same kind is one.
+    return [value] if layout.weak and keys and all(_is_weak(record, fields) for record in found) else found
 
 
 def _is_weak(record: Any, fields: Fields) -> bool:
@@ -66,7 +63,7 @@ def json_lines(blocks: Iterable[str], fields: Fields) -> Iterator[Row]:
             yield number, line
         elif UNDECODED in line:
             yield number, undecoded()
-        elif (line := line.strip(" \t\r\xa0\x1e\ufeff,")) and not line.startswith(("#", "//")):
+        elif (line := line.strip(" \t\r\xa0\x1e\ufeff,")) and not line.startswith(("#", "//", "```")):
             try:
                 value = parse_json(line)
             except InputError as error:

@@ -1,6 +1,9 @@
 """Records as labelled reviews."""
 
+import functools
+import hashlib
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -18,6 +21,8 @@ from rts.readers.ratings import OffScaleError, Verdict, label_in, number_in, sta
 from rts.records import Review, label_of
 
 _SPOOL_IN_MEMORY = 8_000_000
+_NO_LABEL = "no rating or label; fill it in, or name its field with --field rating=NAME or --field label=NAME"
+_NO_LABEL_IN_PATH = "plain text has no label; name the file or its folder `positive` or `negative`"
 
 
 def reviews(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Review]:
@@ -28,6 +33,12 @@ def reviews(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[R
         meanings[_key(value)] = label
     opened = files(paths, options, on_error)
     return (review for file in opened for review in _Labeller(file, meanings).reviews())
+
+
+@functools.lru_cache(maxsize=16)
+def _without_settings(fields: Fields) -> Fields:
+    """A review has no channel or profile, whatever its columns are called."""
+    return Fields(fields.named, (*fields.keep, "channel", "profile"))
 
 
 def _key(value: Any) -> str:
@@ -44,12 +55,13 @@ class _Labeller:
         self.scale = file.options.scale
         self.meanings = meanings
         self.codes: set[str] = set()  # the numbers that were given as labels
+        self.domains: dict[str, str] = {}  # the first spelling of each
         self.rated = 0
         self.off_scale = 0
 
     def reviews(self) -> Iterator[Review]:
         with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-            for _, held in self.file.convert(self._review):
+            for held in self.file.convert(self._review):
                 spool.write(msgspec.json.encode(held) + b"\n")
             if doubt := self._doubt():
                 self.file.report("", InputError(f"{doubt} (none of its rows was used)"))
@@ -72,8 +84,7 @@ class _Labeller:
         return None
 
     def _review(self, record: dict[str, Any], fields: Fields) -> tuple[Review, str | None]:
-        # A review has no channel or profile, whatever its columns are called.
-        document = document_from_item(record, Fields(fields.named, (*fields.keep, "channel", "profile")))
+        document = document_from_item(record, _without_settings(fields))
         title, text = main_text(document.html) if document.text is None and document.html else (None, "")
         parts = ((document.title or title or "").strip(), (document.text or text).strip())
         if not any(parts):
@@ -93,13 +104,19 @@ class _Labeller:
         label = None if fields.names("rating") and not fields.names("label") else given("label")
         if self.file.plain_text:
             label = self._label_in_path()
+        if rating is None and label is None:
+            raise InputError(_NO_LABEL_IN_PATH if self.file.plain_text else _NO_LABEL)
         verdict, mark, code = self._verdict(rating, label)
+        text = "\n\n".join(filter(None, parts))
+        # Not the document's hash, which changes with columns that a review does not keep.
+        identity = unicodedata.normalize("NFKC", f"{text}\n{'|'.join(document.targets)}").encode()
+        domain = unicodedata.normalize("NFKC", str(given("domain") or "")).strip()
         review = Review(
-            id=str(document.id),
-            text="\n\n".join(filter(None, parts)),
+            id=hashlib.sha256(identity).hexdigest()[:24] if given("id") is None else str(document.id),
+            text=text,
             label=verdict,
             rating=mark,
-            domain=str(given("domain") or "").strip().encode(errors="replace").decode(),
+            domain=self.domains.setdefault(plain(domain), domain.encode(errors="replace").decode()),
             target=document.targets[0] if len(document.targets) == 1 else None,
         )
         return review, code
@@ -117,8 +134,6 @@ class _Labeller:
 
     def _verdict(self, rating: Any, label: Any) -> tuple[Verdict, float | None, str | None]:
         """The label, the stars, and the number that stood for the label if one did."""
-        if rating is None and label is None:
-            raise InputError("no rating or label; fill it in, or name its field with --field rating=NAME")
         said = self._meaning(label) or self._meaning(rating)
         if rating is not None and (number := number_in(rating)) and not self._meaning(rating):
             mark = self._stars(*number)

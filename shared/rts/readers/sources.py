@@ -35,9 +35,11 @@ class Meter:
 
     def __init__(self) -> None:
         self.stored = 0
+        self.exceeded = False
 
     def check(self, expanded: int) -> None:
         if expanded > max(FREE_EXPANSION, MAX_EXPANSION * self.stored):
+            self.exceeded = True
             raise InputError(
                 f"expands to over {MAX_EXPANSION} times its size, which is the limit; "
                 "if you trust it, unpack it first"
@@ -71,8 +73,6 @@ class Source(io.RawIOBase):
         self._total += len(data)
         if self.depth:
             self.meter.check(self._total)
-        else:
-            self.meter.stored = self._total
         return data
 
     def head(self) -> bytes:
@@ -85,7 +85,10 @@ class Source(io.RawIOBase):
         if size < 0:
             return b"".join(iter(lambda: self.read(BLOCK), b""))
         data, self._ahead = self._ahead[:size], self._ahead[size:]
-        return data or self._pull(size)
+        data = data or self._pull(size)
+        if not self.depth:
+            self.meter.stored = self.tell()
+        return data
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -190,7 +193,9 @@ def _unwrap(source: Source) -> Opened:
                 )
             head = source.head()
             if codec := next((name for magic, name in _CODECS.items() if re.match(magic, head)), None):
-                with importlib.import_module(codec).open(source) as file:
+                unpack = importlib.import_module(codec).open
+                _refuse_bomb(unpack, head)
+                with unpack(source) as file:
                     yield from _unwrap(Source(source.name, file, member=source.member, outer=source))
             elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 yield from _zip(source)
@@ -200,6 +205,12 @@ def _unwrap(source: Source) -> Opened:
                 yield source
     except Exception as error:  # Each codec has its own errors for damaged data, with no common base.
         yield source.name, error
+
+
+def _refuse_bomb(unpack: Callable[[IO[bytes]], IO[bytes]], head: bytes) -> None:
+    """Most bombs show in their first bytes. Catching them there spares millions of rows before the limit."""
+    with contextlib.suppress(EOFError), unpack(io.BytesIO(head[: FREE_EXPANSION // MAX_EXPANSION])) as file:
+        Meter().check(len(file.read(FREE_EXPANSION + 1)))
 
 
 def _member(archive: Source, name: str, file: IO[bytes]) -> Opened:
@@ -232,4 +243,6 @@ def _tar(source: Source) -> Opened:
         while info := archive.next():
             if info.isfile() and (file := archive.extractfile(info)):
                 yield from _member(source, info.name, file)
+            if source.meter.exceeded:
+                return
             archive.members.clear()  # type: ignore[attr-defined]  # It would keep every member's header.

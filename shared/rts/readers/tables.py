@@ -9,6 +9,7 @@ from rts.readers.options import Fields, Row, note
 HEADER_WITHIN = 30  # rows that are not blank
 
 Cells = tuple[int, list[str] | InputError]
+Rank = tuple[bool, bool, int, int]
 
 
 def column_names(cells: Sequence[str]) -> tuple[str, ...]:
@@ -20,20 +21,24 @@ def column_names(cells: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def find_header(rows: Sequence[Sequence[str]], fields: Fields) -> tuple[int, int] | None:
-    """The first of the rows that have a text column and the most known names: that count, and its index."""
+def find_header(rows: Sequence[Sequence[str]], fields: Fields) -> tuple[Rank, int] | None:
+    """How well the likeliest header fits, and its index. It is a row that names a text column."""
     known = KNOWN | {plain(name) for _, name in fields.named}
-    best, widest = None, 0
+    found, widest = [], 0
     for index, cells in enumerate(rows):
-        names = [cell for cell in cells if cell.strip()]
-        count = len({plain(name) for name in names if len(name) < 200} & known)
+        names = [plain(cell[:100]) for cell in cells if cell.strip()]
+        count = len(known.intersection(names))
         # Below a row as wide as itself, a lone "review" or "comment" is a value, not a column's name.
-        plausible = count > 1 or len(names) > widest or (count and "text" in map(plain, names))
-        better = count and plausible and (best is None or count > best[0])
-        if better and layout_of(column_names(cells), fields).has_text:
-            best = count, index
+        plausible = count > 1 or len(names) > widest or "text" in names
         widest = max(widest, len(names))
-    return best
+        if plausible and (layout := layout_of(column_names(cells), fields)).has_text:
+            widths = [len(row) for row in rows[index + 1 :]]
+            below = max(widths, key=widths.count, default=0)
+            # A title, such as "Reviews", is narrower than the table under it.
+            spans = 2 * len(names) > max(len(cells), 2) and len(cells) >= below
+            fits = (spans and (count > 1 or len(cells) == below)) or (index == 0 and names == ["text"])
+            found.append(((fits, not layout.weak, -index, len(names)), index))
+    return max(found, default=None)
 
 
 def no_header(rows: Sequence[Sequence[str]], fields: Fields) -> InputError:
@@ -58,6 +63,8 @@ def records(name: str, header: Sequence[str], rows: Iterable[Cells], fields: Fie
     for number, cells in rows:
         if isinstance(cells, InputError):
             yield number, cells
+        elif len(cells) == 1 and cells[0] == "```":  # The table was copied out of Markdown.
+            continue
         elif len(cells) < needed or (len(cells) > width and "".join(cells[width:]).strip()):
             fix = "quote any text that holds the delimiter or a line break"
             yield number, InputError(f"{len(cells)} cells where the header has {width}; {fix}")

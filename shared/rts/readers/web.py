@@ -19,9 +19,9 @@ _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
-def page(data: bytes, name: str, encoding: str | None) -> dict[str, Any]:
+def page(data: bytes, name: str, encoding: str | None, served_as: str | None = None) -> dict[str, Any]:
     """The page, with the address and date that its head gives."""
-    html = decode_page(data, name, encoding)
+    html = decode_page(data, name, encoding, served_as)
     record = {"html": html}
     for tag in re.findall(r"<(?:meta|link)\s[^<>]{1,2000}>", html, re.IGNORECASE):
         if re.search("canonical|og:url|published_time", tag):
@@ -42,6 +42,12 @@ def _facts(tag: str) -> dict[str, str]:
 def feed(data: bytes, name: str, encoding: str | None) -> Iterator[Row]:
     import feedparser
 
+    # feedparser expands a feed's own entities without a limit.
+    entities = re.findall(rb"<!ENTITY(?:[^\"'<]*(?:\"[^\"]*\"|'[^']*'))?", data.replace(b"\0", b""))
+    if max(map(len, entities), default=0) * data.count(b"&") > MAX_FEED_BYTES:
+        raise InputError(
+            f"its entities could expand to over {MAX_FEED_BYTES:,} bytes, the limit; remove them"
+        )
     parsed = feedparser.parse(
         io.BytesIO(data),  # It would open a string, or even bytes, as a path or a URL.
         response_headers={"content-type": f"application/xml; charset={encoding}"} if encoding else None,
@@ -117,7 +123,7 @@ def _captured(record: Any, name: str, encoding: str | None) -> Iterator[dict[str
     declared["content-type"] = (
         (http.get_header("Content-Type") or "text/html") if http else record.content_type
     )
-    kind, encoding = declared.get_content_type(), encoding or declared.get_content_charset()
+    kind, charset = declared.get_content_type(), declared.get_content_charset()
     # Crawlers store their own logs, and robots.txt, as plain text.
     if kind not in (*_PAGE_TYPES, *_FEED_TYPES, "text/plain") or re.search(r"^metadata:|/robots\.txt$", url):
         return
@@ -130,10 +136,10 @@ def _captured(record: Any, name: str, encoding: str | None) -> Iterator[dict[str
     if _cut_short(record):
         return
     if kind in _FEED_TYPES:
-        yield from (entry for _, entry in feed(data, name, encoding))
+        yield from (entry for _, entry in feed(data, name, encoding or charset))
         return
     if kind in _PAGE_TYPES:
-        found = page(data, name, encoding)
+        found = page(data, name, encoding, charset)
     else:
-        found = {"text": decode_page(data, name, encoding or (None if http else "utf-8"))}
+        found = {"text": decode_page(data, name, encoding, charset or (None if http else "utf-8"))}
     yield found | {"id": header("WARC-Record-ID", "").strip("<>"), "url": url, "crawled": header("WARC-Date")}

@@ -1,0 +1,61 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+SCORE = [sys.executable, "-m", "rts_services", "score"]
+GOOD = "I love it. Excellent, wonderful and highly recommended."
+BAD = "Terrible. A useless waste of money, and I want a refund."
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, tmp_path, monkeypatch):
+    monkeypatch.setenv("RTS_HOME", str(tmp_path_factory.getbasetemp() / "score-home"))
+    monkeypatch.chdir(tmp_path)
+
+
+def score(*arguments, **options):
+    done = subprocess.run([*SCORE, *arguments], capture_output=True, text=True, **options)
+    return done.returncode, [json.loads(line) for line in done.stdout.splitlines()], done.stderr.splitlines()
+
+
+def test_a_bad_row_is_reported_and_the_rest_is_scored(tmp_path):
+    (tmp_path / "a.csv").write_text(f'id,text,label\n1,"{GOOD}",pos\n2,a,b,c\n3,,\n', encoding="utf-8")
+    code, results, errors = score("a.csv", "--text", BAD, "--target", "refund")
+    assert [result["label"] for result in results] == ["negative", "positive", "unsupported"]
+    assert results[0]["targets"][0]["name"] == "refund"
+    assert results[1]["meta"] == {"label": "pos"} and "text" not in results[1]
+    assert code == 2 and len(errors) == 1 and errors[0].startswith("rts: a.csv:3: 4 cells")
+
+
+def test_standard_input_in_an_ascii_locale():
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    options = {"input": f"{GOOD} Café\n", "env": environment, "encoding": "utf-8"}
+    code, (result,), errors = score("--profile", "paper", "--with-text", **options)
+    assert (code, errors, result["profile"], result["text"]) == (0, [], "paper", f"{GOOD} Café")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["no\x1bwhere.csv"], "no such file"),
+        (["-", "--encoding", "zip"], "unknown encoding"),
+        (["-", "--field", "body=x"], "not a field's role"),
+    ],
+)
+def test_a_mistake_is_one_line(arguments, cause):
+    code, results, (error,) = score(*arguments, input="")
+    assert (code, results) == (2, []) and cause in error and error.isprintable()
+
+
+def test_a_trickle_is_answered_row_by_row_and_a_closed_pipe_ends_quietly():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*SCORE, "-"], bufsize=0, **pipes) as process:
+        for number in range(2):
+            process.stdin.write(json.dumps({"id": number, "text": GOOD}).encode() + b"\n")
+            assert json.loads(process.stdout.readline())["id"] == number
+        process.stdout.close()
+        process.stdin.write(b'{"text": "One more"}\n')
+        assert (process.wait(), process.stderr.read()) == (0, b"")

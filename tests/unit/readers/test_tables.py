@@ -1,0 +1,135 @@
+import csv
+import datetime
+import io
+
+import openpyxl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from rts.readers.options import Fields
+
+CLEAN = 'id,review,shop\n1,"The café, it’s ""fine""",a\n2,"Two\nlines",b\n'
+TEXTS = ['The café, it’s "fine"', "Two\nlines"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("id,review", " ID , Review "),
+        "Reviews\nExported,2024\n\n" + CLEAN,
+        "Reviews,,\nDescription,Our reviews,\n,,\n" + CLEAN,
+        CLEAN.replace("a\n", "a\n\n,,\nid,review,shop\n") + "\x1a",
+        'sep=;\nid;review;shop\n1;"The café, it’s ""fine""";a\n2;"Two\nlines";b',
+        'id\treview\tshop\n1\tThe café, it’s "fine"\ta\n2\t"Two\nlines"\tb',
+        'id, review, shop\n1, "The café, it’s ""fine""", a\n2, "Two\nlines", b',
+    ],
+)
+def test_as_people_save_it(read, content):
+    clean, _ = read("clean.csv", CLEAN)
+    assert [document.text for document in clean] == TEXTS
+    assert read("saved.csv", content) == (clean, [])
+
+
+def test_a_code_page_that_shows_only_late_in_the_file(texts, caplog):
+    rows = "text\n" + ("a" * 999 + "\n") * 100 + "It’s a café\n"
+    assert texts("a.csv", rows.encode("cp1252"))[-1] == "It’s a café"
+    assert "Windows-1252" in caplog.text
+
+
+@pytest.mark.parametrize(("first", "second"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_row_in_another_encoding_is_refused_not_garbled(read, first, second):
+    documents, (error,) = read("a.csv", "text\ncafé one\n".encode(first) + "café two\nend\n".encode(second))
+    assert [document.text for document in documents] == ["café one", "end"]
+    assert error.startswith("a.csv:3: ") and "--encoding" in error
+
+
+def test_a_named_encoding(texts):
+    assert texts("a.csv", "text\nплохо\n".encode("cp1251"), encoding="cp1251") == ["плохо"]
+
+
+@pytest.mark.parametrize("bad", ['2,"never closed', "2,a,comma", "2"])
+def test_a_bad_row_costs_only_itself(read, bad):
+    documents, (error,) = read("a.csv", f'id,text\n1,"x\ny"\n{bad}\n3,plain\n4,"quoted, too"\n')
+    assert [document.id for document in documents] == ["1", "3", "4"]
+    assert error.startswith("a.csv:4: ")
+
+
+def test_recovery_from_stray_quotes_is_bounded(read):
+    assert "too many stray quotes" in read("a.csv", "text,id\n" + 'a","b\n' * 20_000)[1][-1]
+
+
+def test_quotes_that_belong_to_the_text(texts):
+    content = 'text\tid\n"Best" ever\t1\n"Open only\t2\nlast\t3\n'
+    assert texts("a.tsv", content) == ['"Best" ever', '"Open only', "last"]
+
+
+def test_a_lone_carriage_return_stays_in_its_cell(texts):
+    assert texts("a.csv", "text,id\r\none\rtwo,1\r\n") == ["one\ntwo"]
+
+
+@pytest.mark.parametrize("header", ["text", "Review"])
+def test_a_row_that_looks_like_a_header_does_not_hide_those_above_it(texts, header):
+    rows = ["Good, and cheap", "calm, content, happy", "Bad"]
+    assert texts("a.csv", "\n".join([header, *rows])) == rows
+
+
+def test_an_empty_text_is_a_document_and_labels_pass_through(read):
+    (document,), _ = read("a.csv", "text,label,rating,rating\n,pos,5,4\n")
+    assert (document.text, document.meta) == ("", {"label": "pos", "rating": "5", "rating 4": "4"})
+
+
+def test_without_a_text_column_one_line_names_the_columns_and_the_options(read, texts):
+    documents, (error,) = read("a.csv", "kind,words\nreview,Good\nreview,Bad\n")
+    assert not documents and "'words'" in error and "--text-field" in error and "--columns" in error
+    assert texts("a.csv", fields=Fields((("text", "Words"),))) == ["Good", "Bad"]
+    assert texts("b.csv", "1;Good, very\n2;Bad\n", columns=("id", "text")) == ["Good, very", "Bad"]
+
+
+def test_a_mistyped_field_is_refused(read):
+    _, (error,) = read("a.csv", "text,ref\nGood,1\n", fields=Fields((("id", "rev"),)))
+    assert "no column 'rev'" in error
+
+
+def test_a_choice_between_text_columns_is_said(texts, caplog):
+    assert texts("a.csv", "comment,review\na,b\n") == ["b"]
+    assert "from 'review', not 'comment'" in caplog.text
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.text('ab ,;|\t"\né😀\u2028', max_size=12), max_size=6), st.sampled_from(",;\t|"))
+def test_whatever_csv_writes_is_read_back(texts, cells, delimiter):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows([("id", "text"), *enumerate(cells)])
+    assert texts("a.csv", out.getvalue()) == cells
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+def test_a_workbook_reads_as_its_csv_would(read):
+    rows = [[], [None, "Reviews"], [], [None, "ID", "Text", "Date", "Stars"]]
+    rows += [[None, 1, "Good", datetime.date(2024, 3, 1), 4.0]]
+    expected = read("a.csv", "ID,Text,Date,Stars\n1,Good,2024-03-01,4\n")
+    assert read("a.xlsx", workbook(Notes=[["About this file"]], Data=rows)) == expected
+
+
+def test_sheets_and_row_numbers(read, texts):
+    content = workbook(A=[["text", "stars"], ["a", 5]], B=[[], [], ["text", "stars"], ["b", "?"]])
+    assert texts("a.xlsx", content) == ["a", "b"]
+    assert texts("a.xlsx", sheet="b") == ["b"]
+    assert read("a.xlsx", reviews=True)[1][0].startswith("a.xlsx:4 (sheet B): ")
+    assert "no sheet 'C'" in read("a.xlsx", sheet="C")[1][0]
