@@ -1,0 +1,1 @@
+"""Labelled cases: their indexes, the two engines that search them, and their versions."""

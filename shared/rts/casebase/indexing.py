@@ -1,0 +1,107 @@
+"""Builds the parts of a version from a model and labelled reviews."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rts import wire
+from rts.arrays import Array, concatenate, offsets_of, sizes_of
+from rts.batch import Terms
+from rts.casebase.embedded import MAX_CASES, Postings
+from rts.casebase.engine import Bags
+from rts.casebase.segment import Lessons, Segment
+from rts.casebase.version import Version
+from rts.errors import InputError
+from rts.model import reading
+from rts.model.counting import fits_paper
+from rts.model.model import Model
+from rts.profiles import learned, paper
+from rts.records import Review
+from rts.text.grams import grams_of
+from rts.text.tokens import split, split_all
+
+_EXCERPT = 160
+_SENTENCE_END = re.compile(r"[.!?\n]\s+")
+
+
+def build_version(model: Model, reviews: Sequence[Review]) -> Version:
+    """A version in memory, with these reviews as its public cases."""
+    return Version({"model": wire.encode(model)} | public_parts(model, reviews))
+
+
+def public_parts(model: Model, reviews: Sequence[Review]) -> dict[str, bytes]:
+    """Index the positive and negative reviews. Sentences and middle ratings are not cases."""
+    cases = in_order([r for r in reviews if r.kind == "reviews" and r.label in ("positive", "negative")])
+    known = model.words["rts"].domains
+    if strangers := {case.domain for case in cases} - set(known):
+        raise InputError(f"the model does not know the domain {min(strangers)!r}; run `rts train` first")
+    domains = np.array([known.index(case.domain) for case in cases], np.int64)
+    terms = strongest_terms(model, cases)
+    bags = learned.bags(terms, domains)
+    # Unit vectors would rank "Great!" first for every query that holds the word; a case needs more to say.
+    fullness = np.sqrt(np.minimum(sizes_of(terms.offsets) / learned.QUERY_TERMS, 1)).repeat(
+        sizes_of(bags.offsets)
+    )
+    bags = Bags(bags.offsets, bags.keys, np.ceil(bags.weights * fullness).astype(np.uint8))
+    return segment_parts("public", cases, terms, Postings.invert(bags, learned.KEPT_CASES))
+
+
+def in_order(cases: Sequence[Review]) -> list[Review]:
+    if len(cases) > MAX_CASES:
+        raise InputError(f"{len(cases):,} cases are too many; the limit is {MAX_CASES:,}")
+    return sorted(cases, key=lambda case: (case.id, case.domain))
+
+
+def strongest_terms(model: Model, cases: Sequence[Review]) -> Terms:
+    parts = []
+    for start in range(0, len(cases) or 1, 500):
+        tokens = split([case.text for case in cases[start : start + 500]], known=model.words["rts"].keys)
+        grams = grams_of(tokens)
+        charges = model.terms.table.charges(grams)
+        _, factors = reading.read(model.terms, tokens, grams, charges)
+        parts.append(learned.query_terms(tokens, grams, charges, factors))
+    return concatenate(parts)
+
+
+def segment_parts(
+    name: str, cases: Sequence[Review], terms: Terms, postings: Postings, lessons: Lessons | None = None
+) -> dict[str, bytes]:
+    names = sorted({case.domain for case in cases})
+    place = {domain: number for number, domain in enumerate(names)}
+    strings = [
+        f"{case.id}\0{excerpt}".encode() for case, excerpt in zip(cases, _excerpts(cases, terms), strict=True)
+    ]
+    segment = Segment(
+        names,
+        np.array([place[case.domain] for case in cases], np.uint16),
+        np.array([case.stars for case in cases], np.float32),
+        offsets_of([len(string) for string in strings]),
+        np.frombuffer(b"".join(strings), np.uint8),
+        lessons,
+    )
+    eligible = np.array([fits_paper(case) for case in cases], bool)
+    stems = Postings.invert(paper.case_bags(split_all([case.text for case in cases], stem=True), eligible))
+    return {
+        name: wire.encode(segment),
+        f"{name}.rts": wire.encode(postings),
+        f"{name}.paper": wire.encode(stems),
+    }
+
+
+def _excerpts(cases: Sequence[Review], terms: Terms) -> Iterator[str]:
+    """The stretch of each case around its strongest term, from the start of a sentence if one is near."""
+    focus: Array = np.append(terms.starts, 0)[terms.offsets[:-1]] * (sizes_of(terms.offsets) > 0)
+    for case, strongest in zip(cases, focus.tolist(), strict=True):
+        text, start = case.text, max(strongest - _EXCERPT * 2 // 3, 0)
+        lead = ""
+        if len(text) <= _EXCERPT:
+            start = 0
+        elif start and (boundary := _SENTENCE_END.search(text, start, strongest)):
+            start = boundary.end()
+        elif start:
+            start, lead = text.find(" ", start, strongest) + 1 or start, "…"
+        stretch = text[start : start + _EXCERPT]
+        if start + _EXCERPT < len(text):
+            stretch = stretch.rsplit(" ", 1)[0] + "…"
+        yield lead + " ".join(stretch.split())

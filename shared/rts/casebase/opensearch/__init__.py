@@ -1,0 +1,6 @@
+"""The case base in OpenSearch."""
+
+from rts.casebase.opensearch.client import connect, outages
+from rts.casebase.opensearch.versions import OpenSearchCases
+
+__all__ = ["OpenSearchCases", "connect", "outages"]

@@ -1,0 +1,79 @@
+"""The five stages in one process, with no server."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from rts.batch import Batch
+from rts.casebase.store import Store
+from rts.casebase.version import Version
+from rts.errors import InputError
+from rts.records import Document, Profile, Result, accept
+from rts.settings import Settings
+from rts.stages import form_query, rank_domains, retrieve, score, tokenize
+
+Input = str | Document | Mapping[str, Any]
+
+_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 512, 130_000
+
+
+class Classifier:
+    """Scores documents with the model and cases that are installed when it is made. Threads may share one."""
+
+    def __init__(
+        self, profile: Profile = "rts", home: str | Path | None = None, version: Version | None = None
+    ) -> None:
+        if profile not in get_args(Profile):
+            raise InputError(f"there is no profile {profile!r}; choose 'rts' or 'paper'")
+        self.profile = profile
+        self.version = version or Store(Path(home) if home else Settings.from_env().home).current()
+
+    def score(self, document: Input, targets: Sequence[str] = ()) -> Result:
+        """The verdict on a text, a Document or a dict of its fields."""
+        return next(self.score_many([document], targets))
+
+    def score_many(self, documents: Iterable[Input], targets: Sequence[str] = ()) -> Iterator[Result]:
+        """One result a document, in order, lazily and in constant memory.
+
+        `targets` are asked about in every document. A bad document raises InputError, after the results of
+        all those before it.
+        """
+        if isinstance(documents, str | Mapping):
+            raise InputError("score_many takes an iterable of documents; use score for one")
+        names = (targets,) if isinstance(targets, str) else tuple(targets)
+        waiting: list[Document] = []
+        size = 0
+        for given in documents:
+            try:
+                document = accept(given)
+                if names:
+                    document = accept(
+                        replace(document, targets=tuple(dict.fromkeys(document.targets + names)))
+                    )
+            except InputError:
+                yield from self._score_all(waiting)
+                raise
+            waiting.append(document)
+            size += len(document.text or "") + len(document.html or "")
+            if len(waiting) >= _BATCH_DOCUMENTS or size >= _BATCH_CHARACTERS:
+                yield from self._score_all(waiting)
+                waiting, size = [], 0
+        yield from self._score_all(waiting)
+
+    def _score_all(self, documents: list[Document]) -> list[Result]:
+        profiles = [document.profile or self.profile for document in documents]
+        results = {
+            profile: iter(
+                self._run(profile, [d for d, its in zip(documents, profiles, strict=True) if its == profile])
+            )
+            for profile in set(profiles)
+        }
+        return [next(results[profile]) for profile in profiles]
+
+    def _run(self, profile: Profile, documents: list[Document]) -> list[Result]:
+        batch = Batch(version=self.version.id, profile=profile, documents=documents)
+        for stage in (tokenize, rank_domains, form_query, retrieve):
+            batch = stage(batch, self.version)
+        return score(batch, self.version)

@@ -1,0 +1,96 @@
+"""Learns each n-gram's weights: two logistic regressions, one for polarity and one for opinion."""
+
+import numpy as np
+from scipy import sparse
+
+from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_of, sizes_of
+from rts.model import logistic
+from rts.model.examples import Examples
+from rts.model.likeness import word_vectors
+from rts.model.reading import DAMPING
+from rts.model.terms import PRECISION, GramTable
+from rts.text.grams import Grams
+from rts.text.tokens import Tokens
+
+_LEAST_TEXTS = 4  # An n-gram in fewer texts is left out, which also keeps any one review out of the model.
+_PENALTY, _DROPOUT, _POWER, _LIKENESS = 1 / 12, 0.1, 0.75, 0.3
+_OPINION_PENALTY = 0.5
+
+
+class Learner:
+    """The examples as a matrix of n-gram counts, to fit on any part of them."""
+
+    def __init__(self, examples: Examples, tokens: Tokens, grams: Grams, rng: np.random.Generator) -> None:
+        self._examples = examples
+        keys, rows = distinct_pairs(grams.keys.ravel(), np.tile(grams.rows.astype(np.int32), 3))
+        starts = firsts(keys).nonzero()[0]
+        texts = np.diff(starts, append=len(keys))
+        kept = (texts >= _LEAST_TEXTS) & (keys[starts] != 0)
+        self.keys = keys[starts[kept]]
+        rows = rows[kept.repeat(texts)].astype(np.int32)
+        shape = (len(examples.texts), len(self.keys))
+        ones = np.ones(len(rows), np.float32)
+        self._presence = sparse.csc_array(
+            (ones, rows, offsets_of(texts[kept]).astype(np.int32)), shape
+        ).tocsr()
+        self._lengths = np.maximum(sizes_of(tokens.offsets), 1)
+
+        self._words = locate(np.unique(grams.keys[0]), self.keys)[0]
+        running = np.full(len(grams.rows), -1, np.int32)
+        found, numbers = locate(self.keys[self._words], grams.keys[0])
+        running[found] = numbers
+        self._vectors = word_vectors(running, len(self._words), rng)
+
+    def fit(self, used: Array) -> GramTable:
+        polarity, strength = self._polarity(self._examples.polarity_weights * used)
+        values = np.stack([polarity, strength**2, self._opinion(used, strength)], axis=1)
+        return GramTable(self.keys, np.rint(values * PRECISION).clip(-32767, 32767).astype(np.int16))
+
+    def _polarity(self, weights: Array) -> tuple[Array, Array]:
+        """Each n-gram is scaled by its naive Bayes log ratio, and each text to unit length."""
+        signs = self._examples.signs
+        pro, contra = (self._presence.T @ (weights * (signs == sign)).astype(np.float32) for sign in (1, -1))
+        ratio = np.log((pro + 1) / (contra + 1) * (contra.sum() + 1) / (pro.sum() + 1))
+        strength = np.abs(ratio) ** _POWER * (pro + contra > 0)
+        norms = np.sqrt(self._presence @ strength**2 + DAMPING)
+        return self._regress(strength, norms, (signs + 1) / 2, weights, _PENALTY, _DROPOUT), strength
+
+    def _opinion(self, used: Array, strength: Array) -> Array:
+        weights = self._examples.opinion_weights * used
+        scales = (1 + strength / 2).astype(np.float32)
+        return self._regress(
+            scales, np.sqrt(self._lengths), self._examples.opinions, weights, _OPINION_PENALTY, 0
+        )
+
+    def _regress(
+        self, scales: Array, norms: Array, targets: Array, weights: Array, penalty: float, dropout: float
+    ) -> Array:
+        """A word's weight is its own coefficient plus a linear function of its vector."""
+        rows = weights.nonzero()[0]
+        matrix = self._presence[rows]
+        matrix.data = scales[matrix.indices] / norms[rows].astype(np.float32).repeat(sizes_of(matrix.indptr))
+        size, words, vectors = len(self.keys), self._words, self._vectors * np.float32(_LIKENESS)
+
+        def merge(coefficients: Array) -> Array:
+            merged = coefficients[:size].astype(np.float32)
+            merged[words] += vectors @ coefficients[size:].astype(np.float32)
+            return merged
+
+        def backward(errors: Array) -> Array:
+            gradient = matrix.T @ errors.astype(np.float32)
+            return np.concatenate([gradient, gradient[words] @ vectors])
+
+        curvature = logistic.curvature_of(matrix, weights[rows])
+        # A penalty that grows with curvature is, to second order, training with features dropped at random.
+        penalties = np.concatenate([penalty + dropout * curvature, np.full(vectors.shape[1], penalty)])
+        curvature = np.concatenate([curvature, 3 * curvature[words] @ vectors**2])
+        coefficients = logistic.solve(
+            lambda values: matrix @ merge(values),
+            backward,
+            curvature,
+            targets[rows],
+            weights[rows],
+            penalties,
+        )
+        fitted: Array = merge(coefficients) * scales
+        return fitted

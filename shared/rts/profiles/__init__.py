@@ -1,0 +1,1 @@
+"""What differs between the profiles, `paper` and the learned `rts`, inside the five stages."""

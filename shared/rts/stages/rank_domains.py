@@ -1,0 +1,11 @@
+"""Stage 2: how close each document is to each known domain (section 3.2 of the paper)."""
+
+from msgspec.structs import replace
+
+from rts.batch import Batch
+from rts.casebase.version import Version
+
+
+def rank_domains(batch: Batch, version: Version) -> Batch:
+    assert batch.tokens is not None
+    return replace(batch, domains=version.domain_model(batch.profile).rank(batch.tokens))

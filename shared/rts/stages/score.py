@@ -1,0 +1,103 @@
+"""Stage 5: weigh the cases, give the verdict and write down why (section 3.4)."""
+
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from rts.arrays import Array, leading, offsets_by, rows_of, total
+from rts.batch import Batch
+from rts.casebase.version import Version
+from rts.profiles import learned, paper
+from rts.profiles.verdicts import Neighbours, Verdicts, neighbours
+from rts.records import Case, Domain, Evidence, Result, Term
+
+SHOWN_CASES = SHOWN_DOMAINS = 3
+T = TypeVar("T")
+
+
+def score(batch: Batch, version: Version) -> list[Result]:
+    assert batch.terms is not None and batch.domains is not None
+    count = len(batch.documents)
+    if batch.leaning is None:
+        near = neighbours(batch.hits, version, paper.CASES)
+        verdicts = paper.judge(near, batch.terms, batch.domains)
+    else:
+        near = neighbours(batch.hits, version)
+        verdicts = learned.judge(near, batch.leaning, version.model.terms)
+
+    texts = [document.text or "" for document in batch.documents]
+    term_rows = rows_of(batch.terms.offsets)
+    starts, ends = batch.terms.starts.tolist(), batch.terms.ends.tolist()
+    weights = batch.terms.weights.round(4)
+    spans = zip(term_rows.tolist(), starts, ends, weights.tolist(), strict=True)
+    terms = _grouped(
+        [Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in spans], batch.terms.offsets
+    )
+    if batch.leaning is None:
+        evidence = [Evidence(0.0, 0.0, part, 0.0) for part in verdicts.cases.tolist()]
+    else:
+        shown = total(term_rows, weights, count)
+        parts = np.array([shown, batch.leaning.terms - shown, verdicts.cases, batch.leaning.bias])
+        evidence = list(map(Evidence, *parts.round(4).tolist()))
+    domains, cases = _domains(batch.domains, version), _cases(near, verdicts, version, count)
+
+    results = []
+    for row, document in enumerate(batch.documents):
+        assert document.id is not None
+        reason = batch.reasons[row]
+        label = "unsupported" if reason else verdicts.labels[row]
+        results.append(
+            Result(
+                id=document.id,
+                label=label,
+                score=None if reason else verdicts.scores[row],
+                confidence=None if reason else verdicts.confidences[row],
+                intensity=None if reason else verdicts.intensities[row],
+                reason=reason,
+                topic=f"{document.channel}.{label}.{'none' if reason else domains[row][0].name}",
+                domains=[] if reason else domains[row],
+                terms=[] if reason else terms[row],
+                cases=[] if reason else cases[row],
+                evidence=None if reason else evidence[row],
+                targets=batch.targets.get(row, []),
+                title=document.title,
+                url=document.url,
+                published=document.published,
+                meta=document.meta,
+                profile=batch.profile,
+                model=version.id,
+                text=texts[row],
+            )
+        )
+    return results
+
+
+def _grouped(items: list[T], offsets: Array) -> list[list[T]]:
+    return [items[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def _domains(logs: Array, version: Version) -> list[list[Domain]]:
+    nearest = (-logs).argsort(axis=1, kind="stable")[:, :SHOWN_DOMAINS]
+    weights = np.exp(logs[np.arange(len(logs))[:, None], nearest]).round(4)
+    names = map(version.domains.__getitem__, nearest.ravel().tolist())
+    return _grouped(
+        list(map(Domain, names, weights.ravel().tolist())), np.arange(len(logs) + 1) * nearest.shape[1]
+    )
+
+
+def _cases(near: Neighbours, verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]:
+    shown = verdicts.order[leading(near.rows[verdicts.order], SHOWN_CASES)]
+    segments = list(version.segments.values())
+    described = [
+        segments[segment].describe(case)
+        for segment, case in zip(near.segments[shown].tolist(), near.cases[shown].tolist(), strict=True)
+    ]
+    numbers = np.array([near.stars[shown], verdicts.similarities[shown], verdicts.weights[shown]]).round(4)
+    cases = [
+        Case(name, version.domains[domain], stars, similarity, weight, excerpt)
+        for (name, excerpt), domain, stars, similarity, weight in zip(
+            described, near.domains[shown].tolist(), *numbers.tolist(), strict=True
+        )
+    ]
+    return _grouped(cases, offsets_by(near.rows[shown], count))
