@@ -7,6 +7,7 @@ import pytest
 
 from rts.errors import UnavailableError
 from tests import servers
+from tests.stack import Stack
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,3 +42,10 @@ def redis_url():
 def opensearch_url():
     with _required(servers.opensearch_server()) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, opensearch_url):
+    """One `rts up` for all tests, with the archiver and gateway. Give each test a channel of its own."""
+    with Stack(tmp_path_factory.mktemp("stack"), options=(), opensearch_url=opensearch_url) as running:
+        yield running

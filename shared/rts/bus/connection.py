@@ -59,7 +59,7 @@ end
 
 _HELLO = """
 if not call('HGET', STATE, 'format') then call('HSET', STATE, 'format', ARGV[1], 'namespace', ARGV[2]) end
-return call('HGET', STATE, 'format')
+return call('HMGET', STATE, 'format', 'namespace')
 """
 
 
@@ -115,10 +115,16 @@ class Bus:
                 f"Redis at {masked(self.url)} evicts keys ({policy}), which would lose documents; "
                 "set its maxmemory-policy to noeviction"
             )
-        if (stored := int(self.run(_HELLO, FORMAT, secrets.token_hex(8)))) > FORMAT:
+        self.namespace()
+
+    def namespace(self) -> str:
+        """A random name that this Redis keeps for as long as it keeps its data."""
+        stored, name = self.run(_HELLO, FORMAT, secrets.token_hex(8))
+        if int(stored) > FORMAT:
             raise StoreError(
-                f"Redis holds queue format {stored}, and this release reads {FORMAT}; upgrade RTS"
+                f"Redis holds queue format {int(stored)}; this release reads {FORMAT}. Upgrade RTS"
             )
+        return str(name.decode())
 
     @contextlib.contextmanager
     def redis(self) -> Iterator[Any]:

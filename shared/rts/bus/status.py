@@ -9,6 +9,8 @@ from rts.bus.connection import Bus
 from rts.bus.roster import STAGES, Load, Report
 from rts.bus.subscriptions import Subscription
 
+SLIGHT_BACKLOG = 100
+
 
 class Totals(msgspec.Struct, frozen=True, kw_only=True):
     """Since this Redis was empty. Always, accepted = scored + buried + what is in the intake."""
@@ -52,9 +54,14 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def bottleneck(self) -> str | None:
-        """The stage where most batches wait, if more documents wait behind them than are in flight."""
+        """The stage where most batches wait, if they are several and the backlog is not slight."""
         stage = max(STAGES, key=lambda stage: self.stages[stage].waiting)
-        return stage if self.stages[stage].waiting and self.backlog > 2 * self.in_flight else None
+        return stage if self.stages[stage].waiting > 1 and self.backlog > SLIGHT_BACKLOG else None
+
+    def backlog_at(self, stage: str) -> float:
+        """The stage's part of the backlog, going by where the batches in flight are. Scale on this."""
+        batches = {name: load.waiting + load.running for name, load in self.stages.items()}
+        return self.backlog * batches[stage] / max(sum(batches.values()), 1)
 
 
 _READ = """

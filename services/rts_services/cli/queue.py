@@ -1,0 +1,196 @@
+"""The commands that use a running queue: `publish`, `subscribe`, `subscriptions`, `status` and `dead`."""
+
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from rts.errors import InputError, IntakeFullError, UnavailableError
+from rts.records import Document, Profile, accept
+from rts_services.cli.inputs import Inputs, reads_documents
+from rts_services.cli.output import FormatOption, Printer, WithTextOption
+
+if TYPE_CHECKING:
+    from rts.bus.connection import Bus
+
+app = typer.Typer()
+subscriptions_app = typer.Typer(help="List, replay and delete named subscriptions.", no_args_is_help=True)
+dead_app = typer.Typer(help="List, retry and drop entries that could get no result.", no_args_is_help=True)
+app.add_typer(subscriptions_app, name="subscriptions")
+app.add_typer(dead_app, name="dead")
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", help="As `rts dead list` shows them.")]
+All = Annotated[bool, typer.Option("--all", help="Every dead letter.")]
+
+
+def _bus() -> "Bus":
+    from rts.bus.connection import Bus
+
+    return Bus()
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@app.command()
+@reads_documents
+def publish(
+    inputs: Inputs,
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH", help="Files, folders, or - for standard input.")
+    ],
+    channel: Annotated[str | None, typer.Option(metavar="NAME", help="For documents that name none.")] = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."),
+    ] = None,
+    profile: Annotated[Profile | None, typer.Option(help="For documents that name none.")] = None,
+    wait: Annotated[float, typer.Option(metavar="SECONDS", help="How long a full intake may stay so.")] = 600,
+) -> None:
+    """Put documents on the queue. Each gets one result, which `rts subscribe` reads."""
+    from rts.bus.publisher import Publisher
+
+    given = accept(
+        Document(text="", channel=channel or "default", targets=tuple(target or ()), profile=profile)
+    )
+    batches = inputs.batches(paths)
+    accepted = sent = 0
+    with Publisher(timeout=min(wait, 2)) as publisher:
+        for batch in batches:
+            documents = _completed(batch, given, inputs) if channel or target or profile else batch
+            try:
+                try:
+                    accepted += publisher.publish_many(documents).accepted
+                except UnavailableError as error:
+                    cause = "the intake is full" if isinstance(error, IntakeFullError) else "Redis is away"
+                    _say(f"rts: {cause}; waiting up to {wait:g} s")
+                    publisher.timeout = wait
+                    accepted += publisher.publish_many(documents).accepted
+            except UnavailableError as error:
+                cause = str(error).rpartition(" (")[0]
+                raise type(error)(f"{cause} (the first {sent:,} documents were published)") from None
+            sent += len(documents)
+    repeats = f"; {sent - accepted:,} more were repeats, and get no second result" if sent > accepted else ""
+    _say(f"Published {accepted:,} document{'' if accepted == 1 else 's'}{repeats}")
+
+
+def _completed(batch: list[Document], given: Document, inputs: Inputs) -> list[Document]:
+    documents = []
+    for document in batch:
+        changes = {
+            "channel": given.channel if document.channel == "default" else document.channel,
+            "profile": document.profile or given.profile,
+            "targets": tuple(dict.fromkeys(document.targets + given.targets)),
+        }
+        try:
+            documents.append(accept(msgspec.structs.replace(document, **changes)))
+        except InputError as error:
+            inputs.report(InputError(f"document {document.id}: {error}"))
+    return documents
+
+
+@app.command()
+def subscribe(
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="PATTERN", help="channel.label.domain, as in '*.negative.#'.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", help="Keep a place under this name, and miss nothing.")
+    ] = None,
+    count: Annotated[int | None, typer.Option(metavar="N", min=0, help="Stop after this many.")] = None,
+    idle: Annotated[
+        float | None, typer.Option(metavar="SECONDS", min=0, help="Stop after such a lull.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="NAME", help="Only results that mention it.")] = None,
+    min_intensity: Annotated[
+        float | None, typer.Option(metavar="0..1", help="Only stronger results.")
+    ] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start from now, not from the oldest result.")] = False,
+    format: FormatOption = None,
+    with_text: WithTextOption = False,
+) -> None:
+    """Print results as they come, starting with the oldest that are retained."""
+    from rts.bus.subscriber import Subscriber
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    printer, after = Printer(format, with_text), "now" if new else 0
+    with Subscriber(pattern, name, target=target, min_intensity=min_intensity, after=after) as subscriber:  # type: ignore[arg-type]
+        missed = 0
+        while count != 0 and (deliveries := subscriber.read(idle, count)):
+            if subscriber.missed > missed:
+                _say(f"rts: {subscriber.missed - missed:,} results were trimmed unread; --name holds them")
+                missed = subscriber.missed
+            printer.write(delivery.result for delivery in deliveries)
+            subscriber.ack(deliveries)
+            count = count and count - len(deliveries)
+
+
+@app.command()
+def status() -> None:
+    """Show the backlog, the workers, the subscriptions, and what is holding things up."""
+    from rts.bus import status
+    from rts_services.cli import queue_views as views
+
+    views.show(status.read(_bus()), views.status_tables)
+
+
+@subscriptions_app.command("list")
+def list_subscriptions() -> None:
+    """Show each named subscription, with its filter and lag."""
+    from rts.bus import subscriptions
+    from rts_services.cli import queue_views as views
+
+    views.show_each(subscriptions.list_all(_bus()), views.subscription_table)
+
+
+@subscriptions_app.command()
+def replay(name: Name) -> None:
+    """Move a subscription back to the oldest result retained."""
+    from rts.bus import subscriptions
+
+    subscriptions.replay(_bus(), name)
+    _say(f"{name!r} starts again from the oldest result retained")
+
+
+@subscriptions_app.command()
+def delete(name: Name) -> None:
+    """Delete a subscription. Results are no longer kept for it."""
+    from rts.bus import subscriptions
+
+    subscriptions.delete(_bus(), name)
+    _say(f"Deleted {name!r}")
+
+
+@dead_app.command("list")
+def list_dead() -> None:
+    """Show each dead letter with its cause. JSON Lines also carry the original bytes, in base64."""
+    from rts.bus import dead
+    from rts_services.cli import queue_views as views
+
+    views.show_each(dead.letters(_bus()), views.dead_table)
+
+
+@dead_app.command()
+def retry(ids: Ids = None, every: All = False) -> None:
+    """Put dead letters back in the intake. With no ID, all of them."""
+    from rts.bus import dead
+
+    _say(f"Dead letters put back in the intake: {dead.retry(_bus(), _chosen(ids, every or not ids)):,}")
+
+
+@dead_app.command()
+def drop(ids: Ids = None, every: All = False) -> None:
+    """Delete dead letters for good."""
+    from rts.bus import dead
+
+    _say(f"Dead letters dropped: {dead.drop(_bus(), _chosen(ids, every)):,}")
+
+
+def _chosen(ids: list[str] | None, every: bool) -> list[str] | None:
+    if bool(ids) == every:
+        raise InputError("give either the ids that `rts dead list` shows, or --all")
+    return ids or None

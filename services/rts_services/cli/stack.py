@@ -1,0 +1,105 @@
+"""The commands that run services: `up`, `worker`, `scale` and `load`."""
+
+import importlib
+import sys
+import time
+from typing import Annotated, Literal
+
+import typer
+
+from rts.errors import InputError, UnavailableError
+
+app = typer.Typer()
+
+Stage = Literal["dispatcher", "tokenizer", "domain_ranker", "query_former", "retriever", "scorer"]
+Service = Literal[Stage, "archiver", "gateway"]
+WAIT_SECONDS = 120
+
+
+@app.command()
+def up(
+    gateway: Annotated[bool, typer.Option(help="Serve the page and the HTTP interface.")] = True,
+    archiver: Annotated[bool, typer.Option(help="Keep scored documents for `rts search`.")] = True,
+) -> None:
+    """Run the whole stack on this machine, until Ctrl-C. Prints "ready" once it is."""
+    from rts.settings import Settings
+    from rts_services.stack import up
+
+    up.run(Settings.from_env(), ["archiver"] * archiver + ["gateway"] * gateway)
+
+
+@app.command()
+def worker(service: Annotated[Service, typer.Argument(metavar="STAGE", help="One of the services.")]) -> None:
+    """Run one dispatcher, tokenizer, domain_ranker, query_former, retriever, scorer, archiver or gateway."""
+    from rts.settings import Settings
+    from rts_services import logs
+    from rts_services.vitals import Vitals
+
+    settings = Settings.from_env().located()
+    logs.configure(service, settings)
+    main = importlib.import_module(f"rts_services.{service}").main
+    if service in ("archiver", "gateway"):
+        with Vitals(service, settings):
+            main(settings)
+    else:
+        main(settings)
+
+
+@app.command()
+def scale(
+    stage: Annotated[Stage, typer.Argument(metavar="STAGE", help="A stage, or the dispatcher.")],
+    count: Annotated[str, typer.Argument(metavar="N", help="How many, or auto to leave it to `rts up`.")],
+) -> None:
+    """Change the number of a stage's workers under `rts up`, and wait until they run."""
+    from rts.bus import roster
+    from rts.bus.connection import Bus
+    from rts_services.stack.plan import MOST_WORKERS
+
+    if count != "auto" and not (count.isdecimal() and int(count) <= MOST_WORKERS):
+        raise InputError(f"N must be from 0 to {MOST_WORKERS}, or auto, not {count!r}")
+    bus = Bus()
+    hosts = {member.host for member in roster.members(bus) if member.role == "up"}
+    if not hosts:
+        raise UnavailableError("no `rts up` runs this queue; scale it where its workers are started")
+    bus.set(f"scale:{stage}", count)
+    deadline = time.monotonic() + WAIT_SECONDS
+    while count != "auto":
+        running = sum(member.role == stage and member.host in hosts for member in roster.members(bus))
+        if running == int(count):
+            break
+        if time.monotonic() > deadline:
+            raise UnavailableError(f"{stage} has {running} workers, not {count}; see the logs of `rts up`")
+        time.sleep(0.2)
+    print(f"{stage}: {count}", file=sys.stderr)
+
+
+@app.command()
+def load(
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long the servers may take to start.")
+    ] = 0,
+) -> None:
+    """Put this home's case base into service at RTS_REDIS_URL and RTS_OPENSEARCH_URL."""
+    from rts.bus.connection import Bus
+    from rts.settings import Settings
+    from rts_services.rollout import Rollout
+
+    settings = Settings.from_env()
+    opensearch_url = settings.url("opensearch")
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            rollout = Rollout(Bus(settings), opensearch_url, settings.home)
+            version = rollout.switch()
+            break
+        except UnavailableError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(1)
+    print(f"Version {version} is in service", file=sys.stderr)
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not rollout.retire():
+        if time.monotonic() > deadline:
+            print("Batches still hold an earlier version; the next `rts load` drops it", file=sys.stderr)
+            break
+        time.sleep(1)

@@ -1,0 +1,1 @@
+"""The disposable side of the queue: the Celery chain, and the batches that it passes along."""

@@ -1,0 +1,59 @@
+"""Intake entries as documents. Anyone can write to a Redis list, so nothing here trusts its input."""
+
+import base64
+
+import kombu.exceptions
+import kombu.serialization
+import msgspec
+
+from rts.bus.intake import Entry
+from rts.errors import InputError
+from rts.readers.items import document_from_item, parse_json
+from rts.records import MAX_DOCUMENT_BYTES, Document, accept
+
+# JSON's escapes can triple a document, and kombu's base64 adds a third.
+MAX_ENTRY_BYTES = 4 * MAX_DOCUMENT_BYTES
+
+_ACCEPTED = ("application/json", "application/x-msgpack")
+_decode = msgspec.msgpack.Decoder(Document).decode
+
+
+class _Envelope(msgspec.Struct, rename="kebab"):
+    body: str
+    content_type: str
+    content_encoding: str = "utf-8"
+    headers: dict[str, object] | None = None
+    properties: dict[str, object] = {}
+
+
+def document_of(entry: Entry) -> Document:
+    """Raises InputError, with the cause, for an entry that is no document."""
+    if len(entry.body) > MAX_ENTRY_BYTES:
+        raise InputError(f"the entry is {len(entry.body):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
+    if entry.kind == "item":
+        return document_from_item(parse_json(entry.body))
+    if entry.kind == "kombu":
+        return _from_kombu(entry.body)
+    if entry.kind != "document":
+        raise InputError(f"the entry is of unknown kind {entry.kind[:50]!r}; publish with rts.Publisher")
+    try:
+        return accept(_decode(entry.body))
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(f"not a valid document: {error}") from None
+
+
+def _from_kombu(message: bytes) -> Document:
+    try:
+        envelope = msgspec.json.decode(message, type=_Envelope)
+        if envelope.content_type not in _ACCEPTED or (envelope.headers or {}).get("compression"):
+            raise InputError("the kombu message must be json or msgpack, with no compression")
+        encoded = envelope.properties.get("body_encoding") == "base64"
+        body = base64.b64decode(envelope.body) if encoded else envelope.body
+        item = kombu.serialization.loads(  # type: ignore[no-untyped-call]
+            body, envelope.content_type, envelope.content_encoding, accept=_ACCEPTED
+        )
+    except InputError:
+        raise
+    except (msgspec.DecodeError, kombu.exceptions.KombuError, ValueError) as error:
+        raise InputError(f"not a kombu message ({error}); push plain JSON to a `*:items` list") from None
+    return accept(item) if isinstance(item, str) else document_from_item(item)

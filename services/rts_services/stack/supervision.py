@@ -1,0 +1,157 @@
+"""Supervisor, which restarts whatever dies and keeps each program's log."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import xmlrpc.client
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+import supervisor.supervisord
+import supervisor.xmlrpc
+
+from rts.errors import RtsError
+
+_HEADER = """\
+[supervisord]
+nodaemon = true
+silent = true
+logfile = logs/supervisor.log
+logfile_maxbytes = 5MB
+logfile_backups = 1
+pidfile = {scratch}/supervisor.pid
+childlogdir = {scratch}
+[unix_http_server]
+file = {scratch}/socket
+[rpcinterface:supervisor]
+supervisor.rpcinterface_factory = supervisor.rpcinterface:make_main_rpcinterface
+[group:servers]
+programs = {servers}
+priority = 1
+[group:services]
+programs = {services}
+priority = 2
+"""
+
+# The command comes by way of the environment, as a path may hold anything that this syntax cannot.
+_PROGRAM = """\
+[program:{name}]
+command = %(ENV_SUPERVISED_{name})s
+process_name = {name}-%(process_num)d
+numprocs = {slots}
+numprocs_start = 1
+directory = /
+autostart = false
+autorestart = true
+startsecs = 0
+stopwaitsecs = 15
+killasgroup = true
+redirect_stderr = true
+stdout_logfile = logs/{name}-%(process_num)d.log
+stdout_logfile_maxbytes = 5MB
+stdout_logfile_backups = 1
+"""
+
+
+@dataclass(frozen=True)
+class Program:
+    """Up to `slots` copies can run. Servers stop after everything else has."""
+
+    name: str
+    command: list[str]
+    slots: int = 1
+    server: bool = False
+    user: str | None = None
+
+
+class Supervisor:
+    """Everything it started stops when this closes, and also if this process is killed outright."""
+
+    def __init__(self, folder: Path, programs: list[Program], environment: dict[str, str], lock: int) -> None:
+        self.logs = folder / "logs"
+        self.logs.mkdir(exist_ok=True)
+        scratch = tempfile.mkdtemp(prefix="rts-up-")  # A socket's path must be short.
+        servers, services = (",".join(p.name for p in programs if p.server is kind) for kind in (True, False))
+        config = _HEADER.format(scratch=scratch, servers=servers, services=services)
+        for program in programs:
+            config += _PROGRAM.format(name=program.name, slots=program.slots)
+            config += f"user = {program.user}\n" if program.user else ""
+        Path(scratch, "supervisor.conf").write_text(config)
+        commands = {f"SUPERVISED_{program.name}": shlex.join(program.command) for program in programs}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, scratch],
+            cwd=folder,
+            env=environment | commands,
+            stdin=subprocess.PIPE,
+            pass_fds=[lock],
+            start_new_session=True,
+        )
+        self._socket = Path(scratch, "socket")
+        self._known: dict[int, psutil.Process] = {}
+
+    @contextlib.contextmanager
+    def _remote(self) -> Iterator[Any]:
+        while not self._socket.exists() and self._process.poll() is None:
+            threading.Event().wait(0.02)
+        transport = supervisor.xmlrpc.SupervisorTransport(None, None, f"unix://{self._socket}")
+        try:
+            with xmlrpc.client.ServerProxy("http://supervisor", transport) as proxy:
+                yield proxy.supervisor
+        except OSError:
+            raise RtsError(f"the supervisor has stopped; see {self.logs / 'supervisor.log'}") from None
+
+    def keep(self, counts: dict[str, int]) -> dict[str, int]:
+        """Start and stop copies to reach these counts. Returns the process id of each that is running."""
+        running = {}
+        with self._remote() as remote:
+            for info in remote.getAllProcessInfo():
+                name, _, slot = info["name"].rpartition("-")
+                wanted, state = int(slot) <= counts.get(name, 0), info["statename"]
+                with contextlib.suppress(xmlrpc.client.Fault):  # Its state has moved on since the listing.
+                    if wanted and state in ("STOPPED", "FATAL"):
+                        remote.startProcess(f"{info['group']}:{info['name']}", False)
+                    elif not wanted and state in ("STARTING", "RUNNING"):
+                        remote.stopProcess(f"{info['group']}:{info['name']}", False)
+                if wanted and info["pid"]:
+                    running[info["name"]] = info["pid"]
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._known = {pid: self._known.get(pid) or psutil.Process(pid) for pid in running.values()}
+        return running
+
+    def kill(self, pid: int) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess, KeyError):
+            self._known[pid].kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()
+        for pid in self._known:  # Only a supervisor that was itself killed leaves any.
+            self.kill(pid)
+        shutil.rmtree(self._socket.parent, ignore_errors=True)
+
+
+def _supervise(scratch: str) -> None:
+    def stop_with_parent() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    try:
+        supervisor.supervisord.main(["-c", f"{scratch}/supervisor.conf"])
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _supervise(sys.argv[1])

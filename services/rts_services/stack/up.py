@@ -1,0 +1,180 @@
+"""`rts up`: start everything, then keep it scaled, alive and on the home's current case base."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from rts.bus import roster, status
+from rts.bus.connection import Bus
+from rts.errors import InputError, RtsError, UnavailableError
+from rts.settings import Settings, masked
+from rts_services import logs
+from rts_services.rollout import Rollout
+from rts_services.stack import plan
+from rts_services.stack.autoscale import Autoscaler
+from rts_services.stack.supervision import Supervisor
+from rts_services.vitals import Vitals
+
+T = TypeVar("T")
+
+TICK_SECONDS = 0.5
+START_SECONDS = 300
+# A service is killed, and so restarted, after this long off the roster; a new one gets three times as long.
+SILENT_SECONDS = 15
+REPAIR_SECONDS = 5
+
+
+def say(message: str) -> None:
+    with contextlib.suppress(OSError):  # The terminal may have gone.
+        print(masked(message), file=sys.stderr, flush=True)
+
+
+def run(settings: Settings, extras: Collection[str]) -> None:
+    folder = settings.urls_file.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with (folder / "lock").open("w") as lock, contextlib.suppress(KeyboardInterrupt):
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"`rts up` is already running in {settings.home}; stop it, or set another RTS_HOME"
+            ) from None
+        planned = plan.make(settings, extras)
+        environment = os.environ | planned.settings.to_env() | {"RTS_MONITOR_PORT": ""}
+        with Supervisor(folder, planned.programs, environment, lock.fileno()) as supervisor:
+            try:
+                _Stack(planned, supervisor).serve()
+            except KeyboardInterrupt:
+                say("Stopping. Documents with no result yet stay in the intake.")
+            finally:
+                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                    signal.signal(number, signal.SIG_IGN)
+
+
+class _Stack:
+    def __init__(self, planned: plan.Plan, supervisor: Supervisor) -> None:
+        self._settings, self._supervisor = planned.settings, supervisor
+        self._servers = {program.name: 1 for program in planned.programs if program.server}
+        self._services = {program.name: 1 for program in planned.programs if not program.server}
+        self._services["retriever"] = self._settings.min_retrievers
+        self._counts = dict(self._servers)
+        self._starts: defaultdict[str, set[int]] = defaultdict(set)
+        self._silence: dict[int, float] = {}
+
+    def serve(self) -> None:
+        settings = self._settings
+        say(f"Starting. Logs are in {self._supervisor.logs}")
+        bus = self._await("redis", lambda: Bus(settings))
+        for stage in plan.SCALABLE:
+            bus.set(f"scale:{stage}", "auto")
+        self._counts |= self._services
+        rollout = Rollout(bus, settings.url("opensearch"), settings.home)
+        with Vitals("up", settings, serving=False) as vitals:
+            version = self._await("opensearch", rollout.switch)
+            self._await("services", lambda: self._check_started(bus))
+            threading.Thread(target=_follow, args=(rollout, bus, version), daemon=True).start()
+            vitals.serving = True
+            self._announce(version)
+            scaler = Autoscaler(settings.min_retrievers, settings.max_retrievers)
+            while True:
+                running = self._supervisor.keep(self._counts)
+                time.sleep(TICK_SECONDS)
+                with contextlib.suppress(UnavailableError):
+                    self._scale(bus, scaler)
+                    self._end_hung(bus, running)
+
+    def _await(self, name: str, attempt: Callable[[], T]) -> T:
+        """Retry while something that was started here comes up. Give up at once on a server of the user's."""
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            for program, pid in self._supervisor.keep(self._counts).items():
+                self._starts[program].add(pid)
+                if len(self._starts[program]) > 2:
+                    log = self._supervisor.logs / f"{program}.log"
+                    last = log.read_text(errors="replace").strip().rpartition("\n")[2]
+                    raise RtsError(f"{program} keeps stopping ({masked(last)[:300]}); see {log}")
+            try:
+                return attempt()
+            except UnavailableError:
+                if time.monotonic() > deadline or name not in (*self._servers, "services"):
+                    raise
+            time.sleep(0.25)
+
+    def _check_started(self, bus: Bus) -> None:
+        running = self._supervisor.keep(self._counts)
+        listed = Counter(member.role for member in roster.members(bus) if member.pid in running.values())
+        if missing := Counter(self._services) - listed:
+            raise UnavailableError(f"{', '.join(missing)} did not start; see {self._supervisor.logs}")
+        if "gateway" in self._services:
+            try:
+                socket.create_connection((self._gateway_host, self._settings.gateway_port), 5).close()
+            except OSError:
+                raise UnavailableError(f"the gateway does not listen; see {self._supervisor.logs}") from None
+
+    @property
+    def _gateway_host(self) -> str:
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host := self._settings.gateway_host, host)
+
+    def _announce(self, version: str) -> None:
+        settings = self._settings
+        say(f"Version   {version}")
+        say(f"Redis     {settings.redis_url}  (whole URLs: {settings.urls_file})")
+        say(f"Metrics   http://{settings.monitor_host}:{settings.monitor_port}/metrics")
+        if "gateway" in self._services:
+            host = f"[{self._gateway_host}]" if ":" in self._gateway_host else self._gateway_host
+            print(f"Page      http://{host}:{settings.gateway_port}/#token={settings.gateway_token}")
+        print("ready", flush=True)
+
+    def _scale(self, bus: Bus, scaler: Autoscaler) -> None:
+        automatic = self._services | {"retriever": scaler.observe(status.read(bus), time.monotonic())}
+        for stage in plan.SCALABLE:
+            asked = bus.get(f"scale:{stage}") or "auto"
+            count = int(asked) if asked.isdecimal() else automatic[stage]
+            if count != self._counts[stage]:
+                say(f"Scaling {stage} from {self._counts[stage]} to {count}")
+                self._counts[stage] = count
+
+    def _end_hung(self, bus: Bus, running: dict[str, int]) -> None:
+        listed = {member.pid for member in roster.members(bus)}
+        services = {pid: name for name, pid in running.items() if name.rpartition("-")[0] in self._services}
+        self._silence = {
+            pid: 0 if pid in listed else self._silence.get(pid, -2 * SILENT_SECONDS) + TICK_SECONDS
+            for pid in services
+        }
+        for pid, seconds in self._silence.items():
+            if seconds > SILENT_SECONDS - roster.SILENT_SECONDS:
+                say(f"Restarting {services[pid]}, which has fallen silent")
+                self._supervisor.kill(pid)
+
+
+def _follow(rollout: Rollout, bus: Bus, serving: str) -> None:
+    """Switch when the home's case base changes, and install it again if a server seems to have lost it."""
+    retired, checked, complaint = False, time.monotonic(), None
+    while True:
+        try:
+            if rollout.store.current_id() != serving:
+                serving, retired = rollout.switch(), False
+                say(f"Switched to version {serving}")
+            elif time.monotonic() > checked + REPAIR_SECONDS:
+                checked, now = time.monotonic(), status.read(bus)
+                if now.model is None or (
+                    now.model == serving and any(s.trouble for s in now.stages.values())
+                ):
+                    rollout.switch()
+            retired = retired or rollout.retire()
+            complaint = None
+        except Exception as error:  # Scoring carries on with the version that it has.
+            if complaint != (complaint := logs.describe(error)):
+                say(f"Cannot update the case base yet: {complaint}")
+            time.sleep(REPAIR_SECONDS)
+        time.sleep(TICK_SECONDS)

@@ -1,0 +1,111 @@
+"""A service's signs of life: its line in the roster, and health checks and metrics over HTTP."""
+
+import contextlib
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Self
+
+import msgspec
+
+from rts.bus import roster, status
+from rts.bus.connection import Bus
+from rts.errors import InputError, UnavailableError
+from rts.settings import Settings
+from rts_services import logs
+
+START_SECONDS = 30
+
+
+def connect(settings: Settings, timeout: float = 30) -> Bus:
+    """A service may start a little before its Redis does."""
+    settings.url("redis")
+    trouble, deadline = logs.Trouble(), time.monotonic() + START_SECONDS
+    while True:
+        try:
+            return Bus(settings, timeout=timeout)
+        except UnavailableError as error:
+            if time.monotonic() > deadline or "refused the password" in str(error):
+                raise
+            trouble.begin(error)
+        time.sleep(0.25)
+
+
+class Vitals:
+    """`alive` says whether the service's own loop is turning, whatever its servers are doing."""
+
+    def __init__(self, role: str, settings: Settings, *, serving: bool = True) -> None:
+        self.serving = serving
+        self.alive: Callable[[], bool] = lambda: True
+        self.report: roster.Report | None = None
+        self._member = roster.Member(role=role, host=socket.gethostname(), pid=os.getpid())
+        self._bus = connect(settings, timeout=5)
+        self._reached = False
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._beat, daemon=True)
+        if settings.monitor_port:
+            self._listen(settings.monitor_host, settings.monitor_port)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def _beat(self) -> None:
+        while True:
+            listed = self.alive() and self.serving
+            try:
+                if listed:
+                    roster.beat(self._bus, msgspec.structs.replace(self._member, report=self.report))
+                self._reached = listed
+            except UnavailableError:
+                self._reached = False
+            if self._stopped.wait(1 if listed else 0.1):
+                break
+        with contextlib.suppress(UnavailableError):
+            roster.leave(self._bus, self._member)
+
+    def _answer(self, path: str) -> tuple[int, str, bytes]:
+        if path in ("/healthz", "/readyz"):
+            well = self.alive() if path == "/healthz" else self._reached
+            return (200, "text/plain", b"ok\n") if well else (503, "text/plain", b"not ok\n")
+        if path == "/status":
+            return 200, "application/json", msgspec.json.encode(status.read(self._bus))
+        if path == "/metrics":
+            from rts_services import metrics
+
+            return 200, metrics.CONTENT_TYPE, metrics.render(status.read(self._bus))
+        return 404, "text/plain", b"try /healthz, /readyz, /status or /metrics\n"
+
+    def _listen(self, host: str, port: int) -> None:
+        answer = self._answer
+
+        class Handler(BaseHTTPRequestHandler):
+            timeout = 10
+
+            def do_GET(self) -> None:
+                try:
+                    code, content_type, body = answer(self.path.partition("?")[0])
+                except UnavailableError:
+                    code, content_type, body = 503, "text/plain", b"Redis does not answer\n"
+                self.send_response(code)
+                self.send_header("Content-Type", content_type)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, format: str, *args: object) -> None:
+                logging.getLogger("rts").debug(format, *args)
+
+        try:
+            server = ThreadingHTTPServer((host, port), Handler)
+        except OSError as error:
+            raise InputError(f"cannot listen on {host}:{port} ({error}); change RTS_MONITOR_PORT") from None
+        threading.Thread(target=server.serve_forever, args=(60,), daemon=True).start()
