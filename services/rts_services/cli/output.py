@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import typer
 
+from rts.errors import InputError
 from rts.records import Result
 
 OutputFormat = Literal["table", "jsonl", "csv"]
@@ -40,6 +41,8 @@ class Printer:
     """Prints results as they come, holding none back."""
 
     def __init__(self, format: OutputFormat | None = None, with_text: bool = False) -> None:
+        if sys.stdout is None:
+            raise InputError("standard output is closed; redirect it to a file")
         self._terminal = sys.stdout.isatty()
         self._format = format or ("table" if self._terminal else "jsonl")
         self._with_text = with_text
@@ -125,7 +128,9 @@ class Printer:
             else:
                 sure = "" if result.confidence is None else f"{min(result.confidence, 0.99):.0%}"
                 verdict = f"{result.label:<9} {_signed(result.score):>5} {sure:>5}"
-            shown = result.title or result.text.strip() or result.url or f"(id {result.id})"
+            title, text = (result.title or "").strip(), result.text.strip()
+            parts = (title, text.removeprefix(f"{title}\n") if title != text else "")
+            shown = " · ".join(filter(None, parts)) or result.url or f"(id {result.id})"
             yield f"{self._paint(verdict, result.label)}  {_fit(shown, width)}\n"
             for name, line in self._details(result, width):
                 yield f"{self._paint(f'{name:>21}')}  {line}\n"
@@ -146,6 +151,8 @@ class Printer:
             yield "target", f"{_fit(target.name, width - 18)}: {self._paint(verdict, target.label)}"
         for case in result.cases[:1]:
             yield "closest case", _fit(f"{round(case.rating, 1):g}/5 {case.domain}: {case.excerpt}", width)
+        if not result.cases and result.score is not None:
+            yield "closest case", "none matched"
         if self._with_text and result.text:
             import textwrap
 

@@ -36,7 +36,7 @@ def score(
 ) -> None:
     """Score texts, files or folders, and show the terms and cases behind each verdict."""
     if not paths and not text:
-        if sys.stdin.isatty():
+        if sys.stdin is None or sys.stdin.isatty():
             raise InputError('nothing to score; give a path, or try: rts score --text "What a lovely day"')
         paths = ["-"]
     targets = accept(Document(text="", targets=tuple(target or ()))).targets

@@ -42,7 +42,7 @@ def _sniff(name: str, data: bytes, declared: str | None = None) -> str:
     found = chardet.detect(
         sample, include_encodings=_UNICODE, no_match_encoding=None, max_bytes=len(sample) + 1
     )
-    if not (encoding := found["encoding"] or declared):
+    if not (encoding := found["encoding"] or declared) and b"\0" not in sample:
         note(f"{name}: not UTF-8, so read as Windows-1252; if that is wrong, set --encoding")
     return encoding or "cp1252"
 

@@ -16,6 +16,9 @@ from rts.readers.fields import Key, layout_of, no_text, plain, value_at
 from rts.readers.options import Fields
 from rts.records import Document, accept
 
+MAX_DEPTH = 100
+
+_NESTED = (dict, list, tuple)
 _USUAL = Fields()
 _MARKUP = re.compile(r"[\s\ufeff]*<(?:!doctype|!--|\?xml|[a-z][a-z0-9]*(?:\s[^<>]*)?/?>)", re.IGNORECASE)
 _decode = msgspec.json.Decoder().decode
@@ -74,7 +77,19 @@ def _document(item: Mapping[str, Any], fields: Fields) -> Document:
     if rest:
         given = found.get("meta", {})
         found["meta"] = rest | given if rest.keys().isdisjoint(given) else rest | {"meta": given}
+    if "meta" in found:
+        _check_depth(found["meta"])
     return accept(Document(**found))
+
+
+def _check_depth(meta: dict[str, Any]) -> None:
+    """A fixed limit, since how deep an encoder can go depends on how deep its caller is."""
+    level: list[Any] = [meta]
+    for _ in range(MAX_DEPTH):
+        inside = (outer.values() if isinstance(outer, dict) else outer for outer in level)
+        if not (level := [value for values in inside for value in values if isinstance(value, _NESTED)]):
+            return
+    raise InputError(f"fields are nested more than {MAX_DEPTH} deep, which is the limit; flatten them")
 
 
 def _take(rest: dict[str, Any], key: Key) -> None:

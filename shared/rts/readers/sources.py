@@ -135,10 +135,13 @@ def existing(paths: Paths) -> list[str]:
     """Fail on a mistyped path before work is done on the others."""
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     for name in names:
+        if name == "-" and sys.stdin is None:
+            raise InputError("standard input is closed; give a file's path")
         if name != "-" and not (name and os.path.exists(name)):  # noqa: PTH110 (Path raises on a long name)
+            shown = name[:300] if name and name.isprintable() else repr(name[:300])
             if re.match(r"(https?|ftp|s3):/", name):
-                raise InputError(f"{name}: RTS fetches no URL; download it and give the file's path")
-            raise InputError(f"{name[:300]}: no such file or folder; check the path")
+                raise InputError(f"{shown}: RTS fetches no URL; download it and give the file's path")
+            raise InputError(f"{shown}: no such file or folder; check the path")
     return names
 
 

@@ -105,6 +105,7 @@ def test_what_json_allows_and_msgpack_does_not_is_kept():
         ({"text": {"0": "a"}}, "'text' is not text"),
         ({"text": "a", "channel": "a.b"}, "--keep channel"),
         ({"text": "a", "profile": "other"}, "rts or paper"),
+        ({"text": "a", "m": parse_json("[" * 101 + "]" * 101)}, "more than 100 deep"),
         (["a"], "expected an object"),
     ],
 )

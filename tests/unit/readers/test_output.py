@@ -57,6 +57,11 @@ def test_the_table(printed):
     )
 
 
+@pytest.mark.parametrize("text", ["Kettle\n\nIt broke.", "It broke."])
+def test_a_title_is_shown_once_before_the_text(printed, text):
+    assert "%  Kettle · It broke.\n" in printed("table", {"title": "Kettle", "text": text})
+
+
 def test_users_text_is_inert_in_the_table_and_fits_it(printed):
     text = "[red]a[/red]\x1b[2J\x9b\u202e\nb " + "long " * 50
     out = printed("table", {"text": text, "terms": [Term(text, (0, 1), 1)]}, with_text=True)
