@@ -1,0 +1,1 @@
+"""Measuring: metrics, labelled files, leave-one-domain-out, and the paper's experiments."""
