@@ -26,13 +26,19 @@ _NO_LABEL_IN_PATH = "plain text has no label; name the file or its folder `posit
 
 
 def reviews(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Review]:
+    return (review for _, held in labelled_files(paths, options, on_error) for review in held)
+
+
+def labelled_files(
+    paths: Paths, options: ReadOptions, on_error: OnError
+) -> Iterator[tuple[File, Iterator[Review]]]:
+    """Each file with its reviews, which must be read before the next file is asked for."""
     meanings = {}
     for value, meaning in options.labels.items():
         if not (label := label_in(meaning)):
             raise InputError(f"{meaning!r} is not a label; use positive, negative, neutral or mixed")
         meanings[_key(value)] = label
-    opened = files(paths, options, on_error)
-    return (review for file in opened for review in _Labeller(file, meanings).reviews())
+    return ((file, _Labeller(file, meanings).reviews()) for file in files(paths, options, on_error))
 
 
 @functools.lru_cache(maxsize=16)
