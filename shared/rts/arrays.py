@@ -88,7 +88,8 @@ def strongest(rows: Array, strengths: Array, limit: int) -> Array:
     order = ((rows.astype(np.int64) << 32) - strengths.astype(np.float32).view(np.int32)).argsort(
         kind="stable"
     )
-    return order.take(leading(rows[order], limit))
+    kept: Array = order[leading(rows[order], limit)]
+    return kept
 
 
 def leading(rows: Array, limit: int) -> Array:

@@ -26,7 +26,7 @@ class Examples(msgspec.Struct, frozen=True):
     opinion_weights: Array
 
 
-def _written(name: str) -> list[str]:
+def written(name: str) -> list[str]:
     return (_WRITTEN / f"{name}.txt").read_text(encoding="utf-8").splitlines()
 
 
@@ -45,7 +45,7 @@ def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
     ]
     # The positive and negative files are written in pairs, line for line, which this keeps in one fold.
     for name, sign in (("positive", 1), ("negative", -1), ("factual", 0)):
-        rows += [(text, sign, "written/", line % FOLDS) for line, text in enumerate(_written(name))]
+        rows += [(text, sign, "written/", line % FOLDS) for line, text in enumerate(written(name))]
     rows += _faces(rows, rng)
 
     signs, groups, folds = (np.array([row[column] for row in rows]) for column in (1, 2, 3))
@@ -53,9 +53,9 @@ def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
     shares = {group: (sizes[group, 1] + sizes[group, -1]) ** 0.5 for group, _ in sizes}
     # Both labels weigh the same in each domain, and a large domain only a little more than a small one.
     balanced = np.array([32 * shares[group] / sizes[group, sign] for _, sign, group, _ in rows])
-    reviewed, written = np.strings.startswith(groups, "reviews/"), groups == "written/"
-    polarity = np.where(reviewed | written, balanced, balanced / 2) * (signs != 0)
-    opinion = np.where(reviewed, balanced / 8, np.where(signs == 0, np.where(written, 6.0, 1.0), 0.5))
+    reviewed, ours = np.strings.startswith(groups, "reviews/"), groups == "written/"
+    polarity = np.where(reviewed | ours, balanced, balanced / 2) * (signs != 0)
+    opinion = np.where(reviewed, balanced / 8, np.where(signs == 0, np.where(ours, 6.0, 1.0), 0.5))
     return Examples([row[0] for row in rows], signs, groups, folds, polarity, 1.0 * (signs != 0), opinion)
 
 

@@ -5,6 +5,8 @@ opinion, so that pages of fact do not drown a short review. Its gate is learned 
 that opens it, the word that opens the next ("but"), and its place in the text.
 """
 
+from itertools import pairwise
+
 import msgspec
 import numpy as np
 
@@ -16,7 +18,7 @@ from rts.text.tokens import Tokens
 
 DAMPING = 4.0  # Added to a text's energy, so that one faint word is not a sure verdict
 REACH = 20  # Tokens on either side of a clause that make its passage
-SLOPE, FLOOR = 2.0, 0.0
+SLOPE, FLOOR, SWITCH, PLAIN, SHORT, DOUBT = 1.0, 0.5, 4.0, 300, 6, 0.5
 _PLACES, _EIGHTHS, _LENGTHS, _GRADES = 5, 8, 8, 8
 
 
@@ -27,12 +29,26 @@ class Clauses(msgspec.Struct, frozen=True):
     scale: Array  # Relevance over the text's norm: turns a charge into a logit, before the gate
     lean: Array  # Scaled polarity
     cues: Array  # A row for each kind of cue, holding columns of TermModel.gates
-    peak: Array  # The opinion logit of the text's most opinionated passage
+    opinion: Array
     length: Array
+    padding: Array
 
 
 def cue_count(openers: Array) -> int:
     return 3 * (len(openers) + 1) + 2 * _PLACES + _EIGHTHS + _LENGTHS + _GRADES
+
+
+def _smooth(evidence: Array, heads: Array) -> Array:
+    """Each clause's evidence with what its neighbours pass on: a two-state chain that pays SWITCH to change."""
+    values, margins = evidence.tolist(), evidence.tolist()
+    for start, end in pairwise([*heads.tolist(), len(values)]):
+        for order in (range(start, end), range(end - 1, start - 1, -1)):
+            carried = 0.0
+            for clause in order:
+                margins[clause] += carried
+                carried += values[clause]
+                carried = SWITCH if carried > SWITCH else -SWITCH if carried < -SWITCH else carried
+    return np.array(margins)
 
 
 def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -> Clauses:
@@ -41,15 +57,20 @@ def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -
     rows = grams.rows[starts]
     heads = firsts(rows).nonzero()[0]
 
-    sums = offsets_of(charges.opinion.astype(np.int64))
-    left = np.maximum(starts - REACH, tokens.offsets[rows])
-    right = np.minimum(ends + REACH, tokens.offsets[rows + 1])
-    passage = (sums[right] - sums[left]) / np.sqrt(right - left) / PRECISION
-    peak = np.zeros(count)
-    peak[rows[heads]] = np.maximum.reduceat(passage, heads)
-    relevance = np.exp(
-        np.logaddexp(0, SLOPE * (FLOOR - peak))[rows] - np.logaddexp(0, SLOPE * (FLOOR - passage))
-    )
+    sizes = ends - starts
+    opinions = np.add.reduceat(charges.opinion, starts) / PRECISION
+    own = opinions / np.sqrt(sizes)
+    lengths = sizes_of(tokens.offsets)
+    margins = _smooth(SLOPE * (own - FLOOR) * np.minimum(sizes / SHORT, 1), heads)
+    likely = -np.logaddexp(0, -margins)
+    likely -= np.maximum.reduceat(likely, heads).repeat(np.diff(heads, append=len(rows)))
+    relevance = np.exp(likely)
+    # A few plain sentences are part of a review; pages of them are not.
+    plain = lengths - total(rows, relevance * sizes, count)
+    relevance += (1 - relevance) / (1 + (plain[rows] / PLAIN) ** 4)
+    length = total(rows, relevance * sizes, count)
+    opinion = total(rows, relevance * opinions, count)
+    padding = np.log2((lengths + 1) / (length + 1))
     energy = total(rows, relevance * np.add.reduceat(charges.energy, starts), count)
     scale = relevance / np.sqrt(energy + DAMPING)[rows]
 
@@ -63,8 +84,6 @@ def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -
     sizes = np.bincount(rows, minlength=count)
     before = np.arange(len(rows)) - offsets_of(sizes)[rows]
     after = sizes[rows] - 1 - before
-    own = (sums[ends] - sums[starts]) / np.sqrt(ends - starts) / PRECISION
-    length = np.log2(sizes_of(tokens.offsets) + 1)
     kinds = [
         (opener, len(openers) + 1),
         (np.append(opener, 0)[1:] * (after > 0), len(openers) + 1),
@@ -72,7 +91,7 @@ def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -
         (before, _PLACES),
         (after, _PLACES),
         (before * _EIGHTHS // sizes[rows], _EIGHTHS),
-        (length[rows] - 1, _LENGTHS),
+        (np.log2(length + 1)[rows], _LENGTHS),
         (np.maximum(own + 3, 0), _GRADES),
     ]
     cues = np.empty((len(kinds), len(rows)), np.int64)
@@ -80,7 +99,9 @@ def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -
     for cue, (values, size) in zip(cues, kinds, strict=True):
         cue[:] = np.minimum(values, size - 1) + base
         base += size
-    return Clauses(rows, scale, scale * np.add.reduceat(charges.polarity, starts), cues, peak, length)
+    return Clauses(
+        rows, scale, scale * np.add.reduceat(charges.polarity, starts), cues, opinion, length, padding
+    )
 
 
 def gates_of(clauses: Clauses, gates: Array) -> Array:
@@ -90,20 +111,36 @@ def gates_of(clauses: Clauses, gates: Array) -> Array:
 
 def sides(clauses: Clauses, gates: Array) -> tuple[Array, Array]:
     """Each text's evidence for and against, both as positive logits."""
-    lean, count = clauses.lean * gates, len(clauses.peak)
+    lean, count = clauses.lean * gates, len(clauses.length)
     return total(clauses.rows, np.maximum(lean, 0), count), total(clauses.rows, np.maximum(-lean, 0), count)
 
 
-def opinion_signs(clauses: Clauses, pro: Array, contra: Array) -> Array:
+def opinion_signs(pro: Array, contra: Array, opinion: Array, length: Array) -> Array:
     """What tells a text with an opinion from one with none, a row for each sign."""
-    return np.array([np.ones_like(pro), clauses.peak, np.maximum(pro, contra), pro + contra, clauses.length])
+    signs = [opinion / np.sqrt(length + 1), np.maximum(pro, contra), pro + contra, np.log2(length + 1)]
+    return np.array([np.ones_like(pro), *signs])
+
+
+def _leaning(
+    model: TermModel, pro: Array, contra: Array, opinion: Array, length: Array, doubt: Array | float
+) -> Leaning:
+    logits = (opinion_signs(pro, contra, opinion, length) * model.opinion_weights[:, None]).sum(0) - doubt
+    return Leaning(pro - contra, np.full(len(pro), model.bias), logits, np.minimum(pro, contra))
+
+
+def lean_passages(
+    model: TermModel, pro: Array, contra: Array, energy: Array, opinion: Array, length: Array
+) -> Leaning:
+    """The leaning of passages that the caller has cut out and summed."""
+    scale = 1 / np.sqrt(energy + DAMPING)
+    return _leaning(model, pro * scale, contra * scale, opinion, length, 0)
 
 
 def read(model: TermModel, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Leaning, Array]:
     """Each text's leaning, and the factor that turns each token's polarity into its part of the logit."""
     clauses = clauses_of(tokens, grams, charges, model.openers)
     gates = gates_of(clauses, model.gates)
-    pro, contra = sides(clauses, gates)
-    opinion = (opinion_signs(clauses, pro, contra) * model.opinion_weights[:, None]).sum(0)
-    leaning = Leaning(pro - contra, np.full(len(pro), model.bias), opinion, np.minimum(pro, contra))
+    leaning = _leaning(
+        model, *sides(clauses, gates), clauses.opinion, clauses.length, DOUBT * clauses.padding
+    )
     return leaning, (clauses.scale * gates)[grams.clauses]

@@ -85,7 +85,9 @@ def _fit_gates(examples: Examples, unseen: list[tuple[Array, Clauses]], cues: in
 
 def _fit_opinion(examples: Examples, unseen: list[tuple[Array, Clauses]], gates: Array) -> Array:
     signs = [
-        reading.opinion_signs(clauses, *reading.sides(clauses, reading.gates_of(clauses, gates)))
+        reading.opinion_signs(
+            *reading.sides(clauses, reading.gates_of(clauses, gates)), clauses.opinion, clauses.length
+        )
         for _, clauses in unseen
     ]
     rows = np.concatenate([rows for rows, _ in unseen])

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_of, sizes_of
+from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_of, ranges, sizes_of, total
 from rts.model import logistic
 from rts.model.examples import Examples
+from rts.model.lexicon import HINTS, graded_keys
 from rts.model.likeness import word_vectors
 from rts.model.reading import DAMPING
 from rts.model.terms import PRECISION, GramTable
@@ -15,6 +16,7 @@ from rts.text.tokens import Tokens
 _LEAST_TEXTS = 4  # An n-gram in fewer texts is left out, which also keeps any one review out of the model.
 _PENALTY, _DROPOUT, _POWER, _LIKENESS = 1 / 12, 0.1, 0.75, 0.3
 _OPINION_PENALTY = 0.5
+_HINT, _FLOOR = 0.5, 0.6
 
 
 class Learner:
@@ -25,21 +27,24 @@ class Learner:
         keys, rows = distinct_pairs(grams.keys.ravel(), np.tile(grams.rows.astype(np.int32), 3))
         starts = firsts(keys).nonzero()[0]
         texts = np.diff(starts, append=len(keys))
-        kept = (texts >= _LEAST_TEXTS) & (keys[starts] != 0)
-        self.keys = keys[starts[kept]]
-        rows = rows[kept.repeat(texts)].astype(np.int32)
-        shape = (len(examples.texts), len(self.keys))
-        ones = np.ones(len(rows), np.float32)
-        self._presence = sparse.csc_array(
-            (ones, rows, offsets_of(texts[kept]).astype(np.int32)), shape
-        ).tocsr()
+        listed, hints, grades = graded_keys()
+        distinct = keys[starts]
+        self.keys = np.union1d(distinct[(texts >= _LEAST_TEXTS) & (distinct != 0)], listed)
+        found, columns = locate(self.keys, distinct)
+        rows = rows[ranges(starts[found], texts[found])].astype(np.int32)
+        sizes = total(columns, texts[found], len(self.keys)).astype(np.int64)
+        cells = (np.ones(len(rows), np.float32), rows, offsets_of(sizes).astype(np.int32))
+        self._presence = sparse.csc_array(cells, (len(examples.texts), len(self.keys))).tocsr()
         self._lengths = np.maximum(sizes_of(tokens.offsets), 1)
 
-        self._words = locate(np.unique(grams.keys[0]), self.keys)[0]
+        self._words = locate(np.union1d(grams.keys[0], listed), self.keys)[0]
         running = np.full(len(grams.rows), -1, np.int32)
         found, numbers = locate(self.keys[self._words], grams.keys[0])
         running[found] = numbers
-        self._vectors = word_vectors(running, len(self._words), rng)
+        self._vectors = np.pad(_LIKENESS * word_vectors(running, len(self._words), rng), ((0, 0), (0, HINTS)))
+        self._vectors[self.keys[self._words].searchsorted(listed), hints - HINTS] = _HINT
+        self._floor = np.zeros(len(self.keys), np.float32)
+        self._floor[self.keys.searchsorted(listed)] = _FLOOR * np.sqrt(grades)
 
     def fit(self, used: Array) -> GramTable:
         polarity, strength = self._polarity(self._examples.polarity_weights * used)
@@ -51,7 +56,7 @@ class Learner:
         signs = self._examples.signs
         pro, contra = (self._presence.T @ (weights * (signs == sign)).astype(np.float32) for sign in (1, -1))
         ratio = np.log((pro + 1) / (contra + 1) * (contra.sum() + 1) / (pro.sum() + 1))
-        strength = np.abs(ratio) ** _POWER * (pro + contra > 0)
+        strength = np.maximum(np.abs(ratio) ** _POWER * (pro + contra > 0), self._floor)
         norms = np.sqrt(self._presence @ strength**2 + DAMPING)
         return self._regress(strength, norms, (signs + 1) / 2, weights, _PENALTY, _DROPOUT), strength
 
@@ -69,7 +74,7 @@ class Learner:
         rows = weights.nonzero()[0]
         matrix = self._presence[rows]
         matrix.data = scales[matrix.indices] / norms[rows].astype(np.float32).repeat(sizes_of(matrix.indptr))
-        size, words, vectors = len(self.keys), self._words, self._vectors * np.float32(_LIKENESS)
+        size, words, vectors = len(self.keys), self._words, self._vectors
 
         def merge(coefficients: Array) -> Array:
             merged = coefficients[:size].astype(np.float32)

@@ -92,7 +92,8 @@ class DomainModel:
             sizes = np.ones(len(counts), np.float32) @ counts
             background = (counts @ np.ones_like(sizes) / sizes.sum())[:, None]
             self._logs = np.log((counts / background + _BACKGROUND_WORDS) / (sizes + _BACKGROUND_WORDS))
-            self._prior = np.zeros(len(words.domains))
+            # All domains are equally likely, except that one of a few reviews must earn its place.
+            self._prior = np.log(np.minimum(words.reviews.reshape(-1, 2).sum(1) / 100, 1)) / 2
         else:
             reviews = np.maximum(words.reviews.reshape(-1, 2).sum(1), 1e-30)
             self._logs, self._prior = add_one(counts), np.log(reviews / reviews.sum())

@@ -6,6 +6,7 @@ from rts.arrays import Array, firsts, leading, offsets_by, rows_of, sigmoid, sor
 from rts.batch import Leaning, Terms
 from rts.casebase.engine import UNIT, Bags, Queries, quantise
 from rts.model.terms import Charges, TermModel
+from rts.profiles import lessons
 from rts.profiles.verdicts import Neighbours, Verdicts
 from rts.records import Label
 from rts.text.grams import Grams
@@ -79,26 +80,28 @@ def queries(terms: Terms, nearest_domains: Array) -> Queries:
     return Queries(bags(terms, nearest_domains), CASES)
 
 
-def judge(near: Neighbours, leaning: Leaning, model: TermModel) -> Verdicts:
+def decide(leaning: Leaning) -> tuple[list[Label], list[float], Array]:
+    """Labels, scores and logits."""
+    logits = leaning.terms + leaning.bias
+    mixed = leaning.conflict > np.maximum(_MIXED_LEAST, _MIXED_RATIO * np.abs(logits))
+    labels = np.where(leaning.opinion < 0, 3, np.where(mixed, 2, logits >= 0))
+    scores = np.copysign(np.maximum(np.abs(np.tanh(logits / 2)).round(6), 1e-6), logits)
+    return [_LABELS[label] for label in labels.tolist()], scores.tolist(), logits
+
+
+def judge(near: Neighbours, leaning: Leaning, domains: Array, model: TermModel) -> Verdicts:
     """logit = terms + bias + the sum of similarity times weight over the cases."""
     count, public = len(leaning.terms), np.isnan(near.learned)
     similarities = np.minimum(near.scores / UNIT**2, 1)
-    weights = similarities * np.where(public, (near.stars - 3) / 2 * model.vote / CASES, near.learned)
+    learned = near.learned * lessons.reach(domains)[near.rows, near.domains]
+    weights = similarities * np.where(public, (near.stars - 3) / 2 * model.vote / CASES, learned)
     cases = total(near.rows, weights, count)
-    logits = leaning.terms + leaning.bias + cases
     taught = total(near.rows, weights * ~public, count)
+    logits = leaning.terms + leaning.bias + cases
     # The user's cases add opinion as far as they strengthen the verdict, and remove it as they weaken it.
-    intensities = sigmoid(leaning.opinion + np.abs(logits) - np.abs(logits - taught))
-    mixed = leaning.conflict > np.maximum(_MIXED_LEAST, _MIXED_RATIO * np.abs(logits))
-    labels = np.where(intensities < 0.5, 3, np.where(mixed, 2, logits > 0))
-    scores = np.copysign(np.maximum(np.abs(np.tanh(logits / 2)).round(6), 1e-6), logits)
+    opinion = leaning.opinion + np.abs(logits) - np.abs(logits - taught)
+    labels, scores, _ = decide(Leaning(leaning.terms + cases, leaning.bias, opinion, leaning.conflict))
+    confidences, intensities = sigmoid(np.array([np.abs(logits), opinion])).round(4).tolist()
     return Verdicts(
-        [_LABELS[label] for label in labels.tolist()],
-        scores.tolist(),
-        sigmoid(np.abs(logits)).round(4).tolist(),
-        intensities.round(4).tolist(),
-        cases,
-        similarities,
-        weights,
-        np.arange(len(weights)),
+        labels, scores, confidences, intensities, cases, similarities, weights, np.arange(len(weights))
     )

@@ -1,14 +1,126 @@
-"""Sentiment toward a name, judged from the clauses about it."""
+"""Sentiment toward a name, judged from the words around its mentions.
 
-from collections.abc import Sequence
+Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in the
+same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share what is said.
+"""
 
-from rts.model.terms import Charges
-from rts.records import Document, Target
-from rts.text.grams import Grams
-from rts.text.tokens import Tokens
+from functools import cache
+
+import numpy as np
+
+from rts.arrays import Array, firsts, ranges, total
+from rts.batch import Batch
+from rts.model import reading
+from rts.model.terms import PRECISION, Charges, TermModel
+from rts.profiles.learned import decide
+from rts.records import Label, Span, Target
+from rts.text.grams import Grams, shifted
+from rts.text.mentions import mentions
+from rts.text.tokens import PAUSE, STOP, Tokens, vocabulary
+
+# By how much a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
+# often about it ("It broke.") than what comes before.
+_FOLLOWING = np.array([0.4, 0.25, 0.6, 1.0])
+_PRECEDING = np.array([0.1, 0.25, 0.5, 1.0])
+_FADE = 25  # Tokens over which a tie weakens by a factor of e
+_COMPARED = -0.7  # What "A is better than B" says of B
+
+
+@cache
+def _words() -> tuple[Array, Array]:
+    return vocabulary("and or while"), vocabulary("than")
 
 
 def judge_targets(
-    documents: Sequence[Document], tokens: Tokens, grams: Grams, charges: Charges
+    batch: Batch, model: TermModel, tokens: Tokens, grams: Grams, charges: Charges
 ) -> dict[int, list[Target]]:
-    return {}
+    """The verdicts for each document that has targets."""
+    asked = [row for row, document in enumerate(batch.documents) if document.targets]
+    if not asked:
+        return {}
+    found = [mentions(batch.documents[row].text or "", batch.documents[row].targets) for row in asked]
+    places, owners, number = [], [], 0
+    for row, targets in zip(asked, found, strict=True):
+        first, last = tokens.offsets[row : row + 2].tolist()
+        for spans in targets:
+            if spans and last > first:
+                starts, ends = np.array(spans).T
+                begin = np.minimum(tokens.ends[first:last].searchsorted(starts, "right"), last - first - 1)
+                places.append(
+                    first + np.array([begin, np.maximum(tokens.starts[first:last].searchsorted(ends), begin)])
+                )
+                owners.append(np.full(len(spans), number))
+            number += 1
+    sums = np.zeros((5, number))
+    if places:
+        groups, evidence = _evidence(np.hstack(places), tokens, grams, charges)
+        # A name counts a group once, however often the group holds it.
+        pairs = np.unique(np.concatenate(owners) << 32 | groups)
+        sums = np.array([total(pairs >> 32, column[pairs & 0xFFFFFFFF], number) for column in evidence])
+    labels, scores, _ = decide(reading.lean_passages(model, *sums))
+
+    verdicts = iter(zip(labels, scores, strict=True))
+    return {
+        row: [
+            _target(name, spans, batch.reasons[row], *next(verdicts))
+            for name, spans in zip(batch.documents[row].targets, targets, strict=True)
+        ]
+        for row, targets in zip(asked, found, strict=True)
+    }
+
+
+def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
+    name = asked.split("|")[0].strip()
+    if refused:
+        return Target(name, "unsupported", None, spans)
+    return Target(name, label, score, spans) if spans else Target(name, "neutral", None, [])
+
+
+def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Array, list[Array]]:
+    """From the mentions' token ranges: each one's group, and the groups' weighted sums."""
+    joiners, comparers = _words()
+    joins = np.isin(tokens.keys, joiners) | (tokens.kinds == PAUSE)
+    order = places[0].argsort(kind="stable")
+    starts, ends = places[0, order], np.maximum.accumulate(places[1, order])
+    reached = shifted(ends, -9)
+    listed = (starts == reached + 1) & joins[starts - 1] & (tokens.kinds[starts - 1] != PAUSE)
+    new = ~((starts <= reached) | listed) | firsts(grams.rows[starts])
+    groups = np.empty(len(order), np.int64)
+    groups[order] = new.cumsum() - 1
+    starts, ends = starts[new], ends[np.append(new[1:], True)]
+
+    at = np.arange(len(tokens.keys))
+    sentences = shifted(tokens.kinds == STOP, True).cumsum()
+    phrases = grams.clauses + joins.cumsum()
+    after = starts.searchsorted(at, "right")
+    before, after = np.maximum(after - 1, 0), np.minimum(after, len(starts) - 1)
+
+    def tie(anchors: Array, distances: Array, strengths: Array) -> Array:
+        shared = sum(
+            (level == level[anchors]).astype(np.int64) for level in (sentences, grams.clauses, phrases)
+        )
+        near = (grams.rows == grams.rows[anchors]) & (distances > 0)
+        ties: Array = strengths[shared] * np.exp(-np.abs(distances) / _FADE) * near
+        return ties
+
+    last = np.maximum(ends - 1, starts)
+    back = tie(last[before], at - ends[before] + 1, _FOLLOWING)
+    forth = tie(starts[after], starts[after] - at, _PRECEDING)
+    back, forth = back * (back >= forth / 2), forth * (forth > back * 2 / 3)
+    compares = np.isin(tokens.keys, comparers)
+    second = compares[starts - 1] | (compares[starts - 2] & (tokens.kinds[starts - 1] != STOP))
+    forth *= np.where(second[after] & (grams.clauses == grams.clauses[starts[after]]), _COMPARED, 1)
+    # A name is not an opinion of itself or of its neighbours, even if it is "Best Buy".
+    named = ranges(starts, ends - starts)
+    back[named] = forth[named] = 0
+
+    owners, weights = np.concatenate([before, after]), np.concatenate([back, forth])
+    used = weights.nonzero()[0]
+    owners, weights, at = owners[used], weights[used], used % len(at)
+    # Praise and complaint are told apart clause by clause, as for a whole text.
+    pairs, inverse = np.unique(owners << 32 | grams.clauses[at], return_inverse=True)
+    lean = total(inverse, weights * charges.polarity[at], len(pairs))
+    sizes = np.abs(weights)
+    columns = (sizes**2 * charges.energy[at], sizes * charges.opinion[at] / PRECISION, sizes)
+    sides = [total(pairs >> 32, np.maximum(sign * lean, 0), len(starts)) for sign in (1, -1)]
+    return groups, sides + [total(owners, column, len(starts)) for column in columns]

@@ -24,7 +24,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
         verdicts = paper.judge(near, batch.terms, batch.domains)
     else:
         near = neighbours(batch.hits, version)
-        verdicts = learned.judge(near, batch.leaning, version.model.terms)
+        verdicts = learned.judge(near, batch.leaning, batch.domains, version.model.terms)
 
     texts = [document.text or "" for document in batch.documents]
     term_rows = rows_of(batch.terms.offsets)
