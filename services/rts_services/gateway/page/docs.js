@@ -1,0 +1,73 @@
+// Draws openapi.json as a reference.
+
+import { $, el, fill } from "./dom.js";
+
+const spec = await (await fetch("openapi.json")).json();
+
+const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
+const joined = (parts, between) => parts.flatMap((part, at) => (at ? [between, part] : [part]));
+const table = (rows) => rows.length > 0 && el("table", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell)))));
+
+function type(schema = {}) {
+  if (schema.$ref) {
+    const name = schema.$ref.split("/").pop();
+    return el("a", { href: `#${name}` }, name);
+  }
+  if (schema.anyOf) return joined(schema.anyOf.map(type), " | ");
+  if (schema.enum) return schema.enum.join(" | ");
+  if (schema.prefixItems) return ["[", joined(schema.prefixItems.map(type), ", "), "]"];
+  if (schema.type === "array") return ["array of ", schema.items?.anyOf ? ["(", type(schema.items), ")"] : type(schema.items)];
+  if (schema.additionalProperties?.constructor === Object) return ["map of ", type(schema.additionalProperties)];
+  return schema.format ?? schema.type ?? "any";
+}
+
+function field(name, schema, required) {
+  const hint = required ? "required" : schema.default != null && `default ${JSON.stringify(schema.default)}`;
+  return [el("code", name), [type(schema), hint && el("span.quiet", ` ${hint}`)]];
+}
+
+function command(method, path, { parameters = [], requestBody, security }) {
+  const query = parameters.filter((each) => each.required && each.in === "query").map(({ name }) => `${name}=…`);
+  const example = requestBody?.content["application/json"].example;
+  const address = new URL(".", location).href + path.slice(1).replace("{name}", "NAME");
+  return [
+    `curl -N${method === "get" ? "" : ` -X ${method.toUpperCase()}`} '${[address, ...query].join("?")}'`,
+    security && '-H "Authorization: Bearer $TOKEN"',
+    example && `--json '${JSON.stringify(example)}'`,
+  ].filter(Boolean).join(" \\\n  ");
+}
+
+function operation([path, method, details]) {
+  const { description, parameters = [], requestBody, responses } = details;
+  const kinds = (content = {}) => Object.values(content).slice(0, 1).map(({ schema }) => type(schema));
+  return el(
+    "section.card",
+    el("h3", el("span.method", method), el("code", path)),
+    description.split("\n\n").map((paragraph) => el("p", prose(paragraph))),
+    el("pre", command(method, path, details)),
+    parameters.length > 0 && el("h4", "Parameters"),
+    table(parameters.map((each) => [...field(each.name, each.schema, each.required), [each.in === "header" && "Header. ", prose(each.description)]])),
+    requestBody && [
+      el("h4", "Body"),
+      el("p", prose(requestBody.description)),
+      table(Object.entries(requestBody.content).map(([media, { schema }]) => [el("code", media), type(schema)])),
+    ],
+    el("h4", "Answers"),
+    table(Object.entries(responses).sort().map(([code, each]) => [el("code", code), kinds(each.content), prose(each.description)])),
+  );
+}
+
+function record([name, { description, properties, required = [] }]) {
+  const fields = Object.entries(properties).map(([key, schema]) => field(key, schema, required.includes(key)));
+  return el("section.card", { id: name }, el("h3", name), description && el("p", prose(description)), table(fields));
+}
+
+const operations = Object.entries(spec.paths).flatMap(([path, methods]) => Object.entries(methods).map((pair) => [path, ...pair]));
+const tagOf = ([, , details]) => details.tags[0];
+fill(
+  $("main"),
+  el("p", prose(spec.info.description)),
+  [...new Set(operations.map(tagOf))].map((tag) => [el("h2", tag), operations.filter((each) => tagOf(each) === tag).map(operation)]),
+  el("h2", "Records"),
+  Object.entries(spec.components.schemas).sort().map(record),
+);

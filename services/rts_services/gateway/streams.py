@@ -1,0 +1,87 @@
+"""A subscriber as a stream of server-sent events."""
+
+import contextlib
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+
+import anyio
+import msgspec
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from rts.archive.entries import to_json
+from rts.bus.subscriber import Subscriber
+from rts.errors import RtsError
+from rts_services.gateway.cluster import Cluster
+from rts_services.gateway.receipts import Ledger
+from rts_services.gateway.replies import Problem
+
+T = TypeVar("T")
+
+MAX_STREAMS = 100
+POLL_SECONDS = 0.25
+KEEP_ALIVE_SECONDS = 15
+# A named stream ends after this many events, or this long after its first. The client then reconnects with
+# Last-Event-ID, so any standard client acknowledges without knowing it.
+TURN_EVENTS, TURN_SECONDS = 10_000, 30
+# Its results are withheld from the name's other consumers for this long, while the client comes back.
+LINGER_SECONDS = 10
+
+
+class EventStream(StreamingResponse):
+    """Owns `subscriber`. A named one comes with a `ledger`, and an unnamed one starts `after` a position."""
+
+    def __init__(self, cluster: Cluster, subscriber: Subscriber, ledger: Ledger | None, after: int) -> None:
+        self._cluster, self._subscriber, self._ledger = cluster, subscriber, ledger
+        self._own_thread = anyio.CapacityLimiter(1)  # Waiting streams must not use up the routes' threads.
+        self._turn_over = False
+        opening = b"retry: 1000\n\n" if ledger else b"retry: 1000\nid: %d\n\n" % after
+        super().__init__(self._events(opening), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._cluster.streams += 1
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._cluster.streams -= 1
+            with anyio.CancelScope(shield=True):
+                await self._blocking(self._close)
+
+    async def _blocking(self, work: Callable[[], T]) -> T:
+        return await anyio.to_thread.run_sync(work, limiter=self._own_thread)
+
+    async def _events(self, opening: bytes) -> AsyncIterator[bytes]:
+        yield opening
+        written, ends = time.monotonic(), float("inf")
+        while not (self._cluster.stopping() or self._turn_over):
+            try:
+                events = await self._blocking(self._read)
+            except RtsError as error:
+                yield b"event: trouble\ndata: %b\n\n" % msgspec.json.encode(Problem(str(error)))
+                return
+            if events or time.monotonic() > written + KEEP_ALIVE_SECONDS:
+                yield events or b": waiting\n\n"
+                written = time.monotonic()
+            if self._ledger and self._ledger.count:
+                ends = min(ends, written + TURN_SECONDS)
+                self._turn_over = self._ledger.count >= TURN_EVENTS or time.monotonic() > ends
+        yield b": reconnect with Last-Event-ID to go on\n\n"
+
+    def _read(self) -> bytes:
+        deliveries = self._subscriber.read(POLL_SECONDS)
+        positions = [delivery.position for delivery in deliveries]
+        ids = self._ledger.note(positions) if self._ledger else map(str, positions)
+        missed, self._subscriber.missed = self._subscriber.missed, 0
+        return (b'event: missed\ndata: {"missed":%d}\n\n' % missed if missed else b"") + b"".join(
+            b"id: %b\ndata: %b\n\n" % (id.encode(), to_json(delivery.result))
+            for id, delivery in zip(ids, deliveries, strict=True)
+        )
+
+    def _close(self) -> None:
+        deadline = time.monotonic() + LINGER_SECONDS * self._turn_over
+        with contextlib.suppress(RtsError), contextlib.closing(self._subscriber):
+            while time.monotonic() < deadline and self._ledger and not self._ledger.settled():
+                if self._cluster.stopping():
+                    break
+                time.sleep(POLL_SECONDS)

@@ -1,0 +1,121 @@
+"""Topics out: event streams, and the named subscriptions behind them."""
+
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Header, HTTPException, Query, Response
+
+from rts.archive.store import SUBSCRIPTION
+from rts.bus import subscriptions
+from rts.bus.subscriber import Subscriber
+from rts.errors import InputError
+from rts.records import Result
+from rts_services.gateway import receipts, streams
+from rts_services.gateway.cluster import TheCluster
+from rts_services.gateway.replies import answer, reply, schema
+
+router = APIRouter(tags=["Topics"])
+
+_UNKNOWN = answer("There is no subscription of this name.")
+
+
+class Acknowledged(msgspec.Struct):
+    acknowledged: int
+
+
+@router.get(
+    "/events",
+    response_class=Response,
+    responses={
+        200: {
+            "description": "Server-sent events, each with a result as its data. An event `missed` counts "
+            "results that were trimmed before an unnamed stream reached them; `trouble` says why one ends.",
+            "content": {"text/event-stream": {"schema": schema(Result)}},
+        },
+        429: answer(f"This gateway already serves {streams.MAX_STREAMS} streams."),
+    },
+)
+def events(
+    cluster: TheCluster,
+    pattern: Annotated[str | None, Query(description="Such as `*.negative.#`. In a URL, # is %23.")] = None,
+    target: Annotated[str | None, Query(description="Only results that mention this target.")] = None,
+    min_intensity: Annotated[float | None, Query(description="From 0 to 1.")] = None,
+    name: Annotated[str | None, Query(description="Makes the subscription durable, or joins it.")] = None,
+    after: Annotated[
+        str,
+        Query(description="Where to start: a position, `now`, or `-N` to go back N results of any topic."),
+    ] = "0",
+    last_event_id: Annotated[
+        str | None, Header(description="Resumes after this event. With a name, also acknowledges it.")
+    ] = None,
+) -> Response:
+    """Follow results by topic, from the oldest retained.
+
+    A named stream misses nothing: a result is sent again until its event is acknowledged. The stream ends now
+    and then, so that a standard client reconnects with `Last-Event-ID`, which acknowledges.
+    """
+    if name == SUBSCRIPTION:
+        raise InputError(f"reading {name!r} would take results away from the archive; choose another name")
+    if cluster.streams >= streams.MAX_STREAMS:
+        raise HTTPException(429, f"{streams.MAX_STREAMS} streams are open; close one", {"Retry-After": "5"})
+    if last_event_id and name is not None:
+        receipts.acknowledge(cluster.bus, name, last_event_id)
+    elif last_event_id:
+        after = last_event_id
+    start = _position(after, newest=int(cluster.bus.get("scored") or 0))
+    subscriber = Subscriber(
+        pattern,
+        name,
+        target=target,
+        min_intensity=min_intensity,
+        after=start,
+        server=cluster.settings,
+        patience=0,
+    )
+    ledger = None if name is None else receipts.Ledger(cluster.bus, name)
+    return streams.EventStream(cluster, subscriber, ledger, start)
+
+
+def _position(after: str, newest: int) -> int:
+    try:
+        position = newest if after == "now" else int(after)
+    except ValueError:
+        raise InputError(f"cannot start after {after[:50]!r}; give an event's id, `now` or -N") from None
+    return position if position >= 0 else max(newest + position, 0)
+
+
+@router.get(
+    "/subscriptions", responses={200: answer("Every named subscription.", list[subscriptions.Subscription])}
+)
+def list_subscriptions(cluster: TheCluster) -> Response:
+    """List the named subscriptions, with how far behind each is."""
+    return reply(subscriptions.list_all(cluster.bus))
+
+
+@router.post(
+    "/subscriptions/{name:path}/ack",
+    responses={200: answer("How many results this acknowledged.", Acknowledged)},
+)
+def acknowledge(
+    cluster: TheCluster, name: str, id: Annotated[str, Query(description="The last event handled.")]
+) -> Response:
+    """Acknowledge an event, and all before it on its stream, without reconnecting."""
+    return reply(Acknowledged(receipts.acknowledge(cluster.bus, name, id)))
+
+
+@router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})
+def replay(cluster: TheCluster, name: str) -> None:
+    """Move a subscription back to the oldest result retained."""
+    try:
+        subscriptions.replay(cluster.bus, name)
+    except InputError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+@router.delete("/subscriptions/{name:path}", status_code=204, responses={404: _UNKNOWN})
+def delete_subscription(cluster: TheCluster, name: str) -> None:
+    """Forget a subscription, and let go of the results that were kept for it."""
+    try:
+        subscriptions.delete(cluster.bus, name)
+    except InputError as error:
+        raise HTTPException(404, str(error)) from None

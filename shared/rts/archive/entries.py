@@ -1,0 +1,141 @@
+"""What is stored for a result. Users' values are only ever strings in fields that we name."""
+
+import contextlib
+import datetime
+import email.utils
+import functools
+import hashlib
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from rts.records import Result
+
+FORMAT = 1
+# The highlighter's marks: Unicode noncharacters, which are taken out of the text that is searched.
+MARK, UNMARK = "\ufdd0", "\ufdd1"
+
+_KEYWORD = {"type": "keyword"}
+_TIME = {"type": "date", "format": "epoch_millis"}
+_UNSEARCHED = {"type": "text", "index": False}
+_WORDS = {
+    "tokenizer": "standard",
+    "filter": ["possessive", "lowercase", "asciifolding", "kstem"],
+}
+INDEX = {
+    "settings": {
+        "auto_expand_replicas": "0-1",
+        "refresh_interval": "1s",
+        "analysis": {
+            "filter": {"possessive": {"type": "stemmer", "language": "possessive_english"}},
+            "analyzer": {"words": _WORDS},
+        },
+    },
+    "mappings": {
+        "_meta": {"format": FORMAT},
+        "dynamic": "strict",
+        "properties": {
+            **dict.fromkeys(("id", "channel", "label", "domain", "site", "digest", "refused"), _KEYWORD),
+            **dict.fromkeys(("scored", "published"), _TIME),
+            **dict.fromkeys(("title", "url", "result"), _UNSEARCHED),
+            "score": {"type": "float"},
+            # With offsets in the index, finding a passage does not analyse the whole text again.
+            "text": {"type": "text", "analyzer": "words", "index_options": "offsets"},
+            "targets": {"type": "nested", "properties": dict.fromkeys(("key", "name", "label"), _KEYWORD)},
+        },
+    },
+}
+
+_DAY = 86_400
+_DATE_READERS: list[Callable[[str], datetime.datetime]] = [
+    datetime.datetime.fromisoformat,
+    email.utils.parsedate_to_datetime,
+    *(
+        functools.partial(lambda form, text: datetime.datetime.strptime(text, form), form)
+        for form in ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y/%m/%d")
+    ),
+]
+
+
+def keyword(value: str | int) -> str:
+    """Short enough for a term. Values that differ only beyond the cut stay different."""
+    text = str(value)
+    return text if len(text) <= 300 else f"{text[:280]}…{_digest(text)[:12]}"
+
+
+def target_key(name: str) -> str:
+    return keyword(name.split("|")[0].strip().casefold())
+
+
+def site_of(url: str | None) -> str | None:
+    try:
+        host = urlsplit(url or "").hostname
+    except ValueError:
+        return None
+    return keyword(host.removeprefix("www.")) if host else None
+
+
+def published_at(published: str | None, scored: float) -> float:
+    """In Unix time. A date that is missing, ambiguous, before 1970 or in the future counts as `scored`."""
+    for read in _DATE_READERS if published else ():
+        with contextlib.suppress(ValueError, OverflowError):
+            moment = read((published or "")[:100].strip())
+            seconds = moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
+            return seconds if 0 < seconds <= scored + _DAY else scored
+    return scored
+
+
+def to_json(result: Result) -> bytes:
+    """A `meta` that only msgpack can hold, such as one with a null key, becomes {"msgpack": base64}."""
+    try:
+        return msgspec.json.encode(result)
+    except (TypeError, ValueError, RecursionError):
+        packed = {"msgpack": msgspec.msgpack.encode(result.meta)}
+        return msgspec.json.encode(msgspec.structs.replace(result, meta=packed))
+
+
+def key_of(result: Result) -> str:
+    """The same for a result that is delivered again, and for a document that is crawled again unchanged."""
+    return _digest(result.topic.partition(".")[0], result.id, result.url, result.published, result.text)
+
+
+def searchable(result: Result, scored: float) -> dict[str, Any]:
+    channel, label, domain = result.topic.split(".")
+    plain = MARK not in result.text and UNMARK not in result.text
+    targets = {target_key(target.name): target for target in result.targets if target.spans}
+    return {
+        "id": keyword(result.id),
+        "channel": channel,
+        "label": label,
+        "domain": domain,
+        "site": site_of(result.url),
+        "digest": _digest(result.text),
+        "scored": round(scored * 1000),
+        "published": round(published_at(result.published, scored) * 1000),
+        "title": result.title and result.title[:300],
+        "url": result.url if len(result.url or "") <= 4_000 else None,
+        "score": result.score,
+        "text": result.text if plain else result.text.replace(MARK, " ").replace(UNMARK, " "),
+        "targets": [
+            {"key": key, "name": keyword(target.name), "label": target.label}
+            for key, target in targets.items()
+        ],
+        "result": to_json(msgspec.structs.replace(result, text="") if plain else result).decode(),
+    }
+
+
+def refused(result: Result, scored: float, cause: str, *, whole: bool) -> dict[str, Any]:
+    """What stands in for an entry that OpenSearch would not take: the cause, and if `whole` the result."""
+    note = {"id": keyword(result.id), "scored": round(scored * 1000), "refused": cause}
+    return note | {"result": to_json(result).decode()} if whole else note
+
+
+def result_of(source: dict[str, Any]) -> Result:
+    result = msgspec.json.decode(source["result"], type=Result)
+    return msgspec.structs.replace(result, text=result.text or source.get("text", ""))
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(values)).hexdigest()[:32]
