@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rts.arrays import Array, firsts, locate, offsets_by, rows_of, sort_pairs, strongest, total
+from rts.arrays import Array, firsts, locate, offsets_by, offsets_of, rows_of, sort_pairs, strongest, total
 from rts.batch import Terms
 from rts.casebase.engine import UNIT, Bags, Queries, quantise
 from rts.model.words import Magnitudes
@@ -15,6 +15,7 @@ from rts.text.tokens import WORD, Tokens
 QUERY_TERMS, CASES = 4, 25
 _K1, _B = 1.2, 0.75
 _TOP_BM25 = 25.5  # BM25 weights are stored in steps of a tenth.
+_LEAST_LOG = -600
 
 
 def query_terms(tokens: Tokens, magnitudes: Magnitudes) -> Terms:
@@ -28,17 +29,29 @@ def query_terms(tokens: Tokens, magnitudes: Magnitudes) -> Terms:
     chosen = strongest(rows[places], magnitudes.values[entries], QUERY_TERMS)
     places, entries = places[chosen].astype(np.int64), entries[chosen]
 
-    keys, left, right = tokens.keys[places], places, places
-    for applies, phrase_keys, before, after in phrases(tokens):
-        here = applies[places]
-        keys = np.where(here, phrase_keys[places], keys)
-        left, right = np.where(here, places - before, left), np.where(here, places + after, right)
+    keys, left, right = _expand(tokens, places)
     # A modifier and its word can both be chosen, and grow into the same phrase.
     kept = np.sort(np.unique(rows[places] << 32 | keys, return_index=True)[1])
-    negated = (left < places) & np.isin(tokens.keys[left], stems(NEGATORS))
+    negators = offsets_of(np.isin(tokens.keys, stems(NEGATORS)))
+    negated = negators[places] > negators[left]
     weights = magnitudes.values[entries] * magnitudes.signs[entries] * np.where(negated, -1, 1)
     offsets = offsets_by(rows[places[kept]], len(tokens.offsets) - 1)
     return Terms(offsets, keys[kept], tokens.starts[left[kept]], tokens.ends[right[kept]], weights[kept])
+
+
+def _expand(tokens: Tokens, places: Array) -> tuple[Array, Array, Array]:
+    """Each word's term, and its first and last token. A modifier before wins, and then the longer phrase."""
+    keys, left, right = tokens.keys[places], places, places
+    runs = phrases(tokens)
+    for run in runs:
+        ends = np.minimum(places + run.size - 1, len(tokens.keys) - 1)
+        here = run.closed[ends]
+        keys, right = np.where(here, run.keys[ends], keys), np.where(here, ends, right)
+    for run in runs:
+        here = run.opened[places]
+        keys = np.where(here, run.keys[places], keys)
+        left, right = np.where(here, places - run.size + 1, left), np.where(here, places, right)
+    return keys, left, right
 
 
 def queries(terms: Terms) -> Queries:
@@ -49,12 +62,9 @@ def case_bags(tokens: Tokens, eligible: Array) -> Bags:
     """Every stem, stopwords included, and every modifier phrase, weighted by BM25."""
     rows = rows_of(tokens.offsets)
     used, word = eligible[rows], tokens.kinds == WORD
-    ways = phrases(tokens)
-    # A pair of modifiers is a phrase of both its words, and must count once.
-    kept = [way.applies & used for way in ways]
-    kept[1] &= ~np.roll(kept[2], -1)
-    keys = [way.keys[here] for way, here in zip(ways, kept, strict=True)]
-    owners = [rows[here].astype(np.int32) for here in kept]
+    terms = [(tokens.keys, word), *((run.keys, run.opened | run.closed) for run in phrases(tokens))]
+    keys = [keys[here & used] for keys, here in terms]
+    owners = [rows[here & used].astype(np.int32) for _, here in terms]
     all_keys, cases = sort_pairs(np.concatenate(keys), np.concatenate(owners))
     starts = (firsts(all_keys) | firsts(cases)).nonzero()[0]
     counts = np.diff(starts, append=len(cases)).astype(np.float32)
@@ -71,20 +81,23 @@ def case_bags(tokens: Tokens, eligible: Array) -> Bags:
 
 def judge(near: Neighbours, terms: Terms, log_weights: Array) -> Verdicts:
     """Half of sc(d) = sum((stars - 3) * domain weight) / cases, so that it runs from -1 to 1."""
-    count = len(log_weights)
-    logs = log_weights[near.rows, near.domains]
-    largest = np.full(count, -np.inf)
-    np.maximum.at(largest, near.rows, logs)
+    count, domains = log_weights.shape
+    retrieved = np.maximum(np.bincount(near.rows, minlength=count), 1)
+    leanings = (near.stars - 3) / 2
+    # Summed within each domain first: where the nearest one's cases cancel, the next must still decide.
+    sums = (
+        total(near.rows * domains + near.domains, leanings, count * domains).round(5).reshape(count, domains)
+    )
+    logs = np.where(sums != 0, log_weights, -np.inf)
     # Domain weights can be too small for a float. Scaled by the largest, they still give the sum its sign.
-    relative = (near.stars - 3) / 2 * np.exp(logs - largest[near.rows])
-    scale = np.exp(np.maximum(largest, -600)) / np.maximum(np.bincount(near.rows, minlength=count), 1)
-    scores = total(near.rows, relative, count) * scale
+    largest = np.nan_to_num(logs.max(1), neginf=0)
+    relative = (sums * np.exp(logs - largest[:, None])).sum(1)
+    scores = relative * np.exp(np.maximum(largest, _LEAST_LOG)) / retrieved
     labels: list[Label] = [
         "positive" if s > 0 else "negative" if s < 0 else "neutral" for s in scores.tolist()
     ]
     similarities = near.scores / (UNIT * np.diff(terms.offsets)[near.rows])
     absent = [None] * count
-    weights = relative * scale[near.rows]
-    return Verdicts(
-        labels, scores.tolist(), absent, absent, scores, similarities, weights, np.arange(len(logs))
-    )
+    weights = leanings * np.exp(log_weights[near.rows, near.domains]) / retrieved[near.rows]
+    order = np.arange(len(weights))
+    return Verdicts(labels, scores.tolist(), absent, absent, scores, similarities, weights, order)

@@ -1,4 +1,4 @@
-"""The paper profile's terms: stems, and phrases of up to three words that hold a modifier."""
+"""The paper profile's terms: stems, and phrases of up to three words that start or end with a modifier."""
 
 from functools import cache
 from typing import NamedTuple
@@ -10,15 +10,16 @@ from rts.text.grams import NEGATORS
 from rts.text.tokens import WORD, Tokens, combine, vocabulary
 
 DEGREE_WORDS = "very too so really quite rather somewhat fairly slightly less least more most enough"
+WINDOW = 3  # Words
 
 
-class Way(NamedTuple):
-    """One way for a word to be a term."""
+class Phrases(NamedTuple):
+    """The runs of `size` words, with no punctuation inside, that end at each token."""
 
-    applies: Array  # To which tokens
-    keys: Array  # The term's key at each token
-    before: int  # How many words the term reaches back
-    after: int
+    size: int
+    keys: Array
+    opened: Array  # True where there is such a run, and its first word is a modifier
+    closed: Array  # The same for its last word
 
 
 @cache
@@ -26,14 +27,12 @@ def stems(words: str) -> Array:
     return vocabulary(words, stem=True)
 
 
-def phrases(tokens: Tokens) -> list[Way]:
-    """Alone, with a modifier after it, just before it, or two before it. A later way is preferred."""
-    keys, word = tokens.keys, tokens.kinds == WORD
-    modifier = np.isin(keys, stems(f"{NEGATORS} {DEGREE_WORDS}")) & word
-    pairs = combine(np.roll(keys, 1), keys)
-    return [
-        Way(word, keys, 0, 0),
-        Way(word & np.roll(modifier, -1), np.roll(pairs, -1), 0, 1),
-        Way(word & np.roll(modifier, 1), pairs, 1, 0),
-        Way(word & np.roll(word, 1) & np.roll(modifier, 2), combine(np.roll(pairs, 1), keys), 2, 0),
-    ]
+def phrases(tokens: Tokens) -> list[Phrases]:
+    """From two words up to the window. Every text ends in a stop, so no run reaches into another."""
+    keys, whole = tokens.keys, tokens.kinds == WORD
+    word, modifier = whole, np.isin(keys, stems(f"{NEGATORS} {DEGREE_WORDS}"))
+    found = []
+    for size in range(2, WINDOW + 1):
+        keys, whole = combine(np.roll(keys, 1), tokens.keys), np.roll(whole, 1) & word
+        found.append(Phrases(size, keys, whole & np.roll(modifier, size - 1), whole & modifier))
+    return found
