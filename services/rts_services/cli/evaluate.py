@@ -1,18 +1,31 @@
 """`rts evaluate` and `rts casebase advise`."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from rts.errors import InputError
 from rts.records import Profile, Review
+from rts_services.cli import casebase, heatmap
 from rts_services.cli import evaluate_views as views
 from rts_services.cli.inputs import Inputs, reads_reviews
+from rts_services.cli.output import inert
 
 if TYPE_CHECKING:
-    from rts.readers.files import File
+    from rts.casebase.store import Store
+    from rts.evaluation.experiments import Matrix
+
+CAP = 2_000
+_STARTER = (
+    "The public cases are not installed, and the starter cases are few and model-written: "
+    "run `rts casebase fetch` for meaningful figures."
+)
+_PANEL = "The paper's experiments"
 
 app = typer.Typer()
 
@@ -27,38 +40,126 @@ def evaluate(
     profile: Annotated[Profile, typer.Option(help="The profile that scores the files.")] = "rts",
     mistakes: Annotated[int, typer.Option(min=0, metavar="N", help="How many mistakes to show.")] = 10,
     format: views.FormatOption = None,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Run them on the installed cases.", rich_help_panel=_PANEL)
+    ] = False,
+    cap: Annotated[
+        int | None,
+        typer.Option(min=10, metavar="N", help=f"Reviews a domain. Default: {CAP}.", rich_help_panel=_PANEL),
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Lift the cap.", rich_help_panel=_PANEL)] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the sample.", rich_help_panel=_PANEL)] = 0,
+    svg: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save Table 1's heat map.", rich_help_panel=_PANEL)
+    ] = None,
 ) -> None:
-    """Measure accuracy on your labelled files."""
-    if not paths:
-        raise InputError("nothing to evaluate; give a file of labelled reviews")
+    """Measure accuracy on your labelled files, or repeat the paper's experiments."""
+    if paper and paths:
+        raise InputError(
+            "--paper runs on the installed cases; to score files as the paper does, use --profile paper"
+        )
+    if not paper and (cap or full or seed or svg):
+        raise InputError("--cap, --full, --seed and --svg belong to the paper's experiments; add --paper")
+    if cap and full:
+        raise InputError("--full lifts the cap; give only one of --cap and --full")
+    if paper:
+        _experiments(None if full else cap or CAP, seed, svg, format)
+    elif paths:
+        _files(inputs, paths, profile, mistakes, format)
+    else:
+        raise InputError("nothing to evaluate; give a file of labelled reviews, or --paper")
+
+
+@casebase.commands.command()
+def advise(
+    format: views.FormatOption = None,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the sample.")] = 0,
+    svg: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the heat map.")] = None,
+) -> None:
+    """Say which domains share their sentiment language and could merge, and which should split."""
+    from rts.evaluation import advice
+
+    _check_destination(svg)
+    reviews, notes = _installed()
+    found = advice.advise(reviews, seed)
+    views.show(replace(found, notes=found.notes + notes), format, views.advice)
+    _draw(found.matrix, svg)
+
+
+def _experiments(cap: int | None, seed: int, svg: Path | None, format: views.Format | None) -> None:
+    from rts.evaluation import experiments
+
+    _check_destination(svg)
+    reviews, notes = _installed()
+    found = experiments.run(reviews, cap, seed, _say)
+    views.show(replace(found, notes=found.notes + notes), format, views.tables)
+    _draw(found.table1, svg)
+
+
+def _say(message: str) -> None:
+    print(inert(message), file=sys.stderr)
+
+
+def _store() -> "Store":
+    from rts.casebase.store import Store
+    from rts.settings import Settings
+
+    return Store(Settings.from_env().home)
+
+
+def _installed() -> tuple[list[Review], list[str]]:
+    """The public reviews and sentences with the user's cases, and what to know about them."""
+    store = _store()
+    notes = [] if store.fetched() else [_STARTER]
+    for note in notes:
+        _say(f"rts: note: {note}")
+    return store.public_reviews() + store.own.read(), notes
+
+
+def _check_destination(svg: Path | None) -> None:
+    """Before minutes of work, and not after."""
+    if svg and (svg.is_dir() or not svg.parent.is_dir()):
+        raise InputError(f"{svg}: cannot write there; give --svg a file in a folder that exists")
+
+
+def _draw(matrix: "Matrix", svg: Path | None) -> None:
+    if svg:
+        svg.write_text(heatmap.svg(*views.shares(matrix, "balanced")), encoding="utf-8")
+
+
+def _files(
+    inputs: Inputs, paths: list[str], profile: Profile, mistakes: int, format: views.Format | None
+) -> None:
     from rts.classifier import Classifier
     from rts.evaluation import labelled
+    from rts.readers.reviews import labelled_files
     from rts.readers.sources import existing
 
     existing(paths)
     classifier = Classifier(profile)
+    own = {case.text for case in _store().own.read()}
     sets: dict[str, list[labelled.Outcome]] = {}
+    taught = 0
+
+    def watched(reviews: Iterable[Review]) -> Iterator[Review]:
+        """Counts the rows that are among the user's cases."""
+        nonlocal taught
+        for review in reviews:
+            taught += review.text in own
+            yield review
+
     for path in dict.fromkeys(paths):
-        for file, reviews in _labelled_files(path, inputs):
-            if judged := list(labelled.outcomes(classifier, reviews)):
+        for file, reviews in labelled_files(path, inputs.options, inputs.report):
+            if judged := list(labelled.outcomes(classifier, watched(reviews))):
                 # As in pos/1.txt and neg/2.txt, such files are a set only together.
                 part = file.source.member is not None and (file.plain_text or len(judged) == 1)
                 sets.setdefault(path if part else file.source.name, []).extend(judged)
     if not sets:
         raise InputError("there were no labelled reviews to evaluate")
-    views.show(
-        labelled.evaluation(classifier, sets, mistakes), format, partial(views.files, mistakes=mistakes)
-    )
-
-
-def _labelled_files(path: str, inputs: Inputs) -> Iterator[tuple["File", Iterator[Review]]]:
-    from rts.readers.files import files
-    from rts.readers.ratings import label_in
-    from rts.readers.reviews import _key, _Labeller
-
-    inputs.reviews([])  # Checks --labels.
-    meanings = {
-        _key(value): label for value, said in inputs.options.labels.items() if (label := label_in(said))
-    }
-    for file in files(path, inputs.options, inputs.report):
-        yield file, _Labeller(file, meanings).reviews()
+    found = labelled.evaluation(classifier, sets, mistakes)
+    if taught:
+        found.notes.append(
+            f"{taught:,} of these rows are among the cases you added, so the figures run high; "
+            "evaluate on rows that you held back."
+        )
+    views.show(found, format, partial(views.files, mistakes=mistakes))

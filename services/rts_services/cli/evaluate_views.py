@@ -1,20 +1,24 @@
 """What `rts evaluate` and `rts casebase advise` print: tables on a terminal, and otherwise JSON."""
 
+import io
 import json
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import msgspec
 import typer
 
+from rts_services.cli import heatmap
 from rts_services.cli.output import inert
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.table import Table
 
+    from rts.evaluation.advice import Advice
+    from rts.evaluation.experiments import Accuracy, Matrix, Tables
     from rts.evaluation.labelled import Evaluation, Summary
     from rts.evaluation.metrics import Estimate
 
@@ -35,6 +39,8 @@ def show(report: T, format: Format | None, view: Callable[[T], Blocks]) -> None:
         return
     from rich.console import Console
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 130)
     for block in view(report):
         console.print(block)
@@ -70,10 +76,14 @@ def _figures(name: str, summary: "Summary") -> list[str]:
     return [name, f"{summary.rows:,}", _interval(summary.sign_accuracy), *map(_percent, shares)]
 
 
+def _shared_folder(names: list[str]) -> str:
+    levels = zip(*(name.split("/")[:-1] for name in names), strict=False)
+    return "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
+
+
 def files(evaluation: "Evaluation", mistakes: int) -> Blocks:
     overall, several = evaluation.mean, len(evaluation.files) > 1
-    shared = os.path.commonprefix([report.name.rstrip("/") for report in evaluation.files])
-    folder = shared[: shared.rfind("/") + 1]
+    folder = _shared_folder([report.name.rstrip("/") for report in evaluation.files])
     rows = [_figures(report.name.removeprefix(folder), report) for report in evaluation.files]
     yield _table(
         f"Accuracy in %: profile {evaluation.profile}, version {evaluation.model}",
@@ -107,3 +117,97 @@ def files(evaluation: "Evaluation", mistakes: int) -> Blocks:
         where = f"{name.removeprefix(folder)}, id {mistake.id}" if several else f"id {mistake.id}"
         verdict = f"{mistake.score:+.2f} {mistake.label}, but labelled {mistake.truth}{about} ({where})"
         yield f"{inert(verdict)}\n{inert(mistake.excerpt)}"
+    yield from evaluation.notes
+
+
+def _margin(estimate: "Estimate") -> str:
+    """With the wider side of the interval."""
+    reach = max(estimate.high - estimate.value, estimate.value - estimate.low)
+    return f"{_percent(estimate.value)} ±{_percent(reach)}"
+
+
+def _both(accuracy: "Accuracy") -> list[str]:
+    return [_margin(accuracy.plain), _margin(accuracy.balanced)]
+
+
+def shares(matrix: "Matrix", kind: Literal["plain", "balanced"]) -> tuple[str, heatmap.Shares]:
+    """A heat map's title and cells."""
+    cells = {a: {b: getattr(cell, kind).value for b, cell in row.items()} for a, row in matrix.items()}
+    return f"Naive Bayes, {kind} accuracy in %: trained on the row, tested on the column", cells
+
+
+def tables(found: "Tables") -> Blocks:
+    from rts.evaluation.experiments import METHODS
+
+    published, matrix = found.published, found.table1
+    total = sum(sum(labels.values()) for labels in found.reviews.values())
+    limit = f"at most {found.cap:,} each" if found.cap else "no cap"
+    yield (
+        f"{total:,} reviews in {len(matrix)} domains ({limit}, seed {found.seed}).\n"
+        "Accuracy is in %, with 95 % intervals. 2007 is the paper's figure, on its own corpus."
+    )
+    yield heatmap.terminal(*shares(matrix, "plain"))
+    yield heatmap.terminal(*shares(matrix, "balanced"))
+    pairs = [(name, name) for name in matrix]
+    pairs += [(a, b) for a, row in published.table1.items() for b in row if a != b and {a, b} <= set(matrix)]
+    yield _table(
+        "Table 1: naive Bayes within domains (5-fold), and the paper's pairs",
+        ("classifier", "tested on", "2007", "plain", "balanced"),
+        ([a, b, _percent(published.table1.get(a, {}).get(b)), *_both(matrix[a][b])] for a, b in pairs),
+        left=2,
+    )
+    yield _table(
+        "Table 2: the mean over domains, each left out of every part",
+        ("approach", "2007", "plain", "balanced", "undecided"),
+        (
+            [METHODS[method], _percent(published.table2.get(method)), *_both(cell), _percent(cell.undecided)]
+            for method, cell in found.table2.items()
+        ),
+    )
+    yield _table(
+        "Table 3: RTS by domain, with weights by probability and by rank",
+        ("domain", "2007", "plain", "balanced", "rank: plain", "balanced"),
+        (
+            [name, _percent(published.table3.get(name)), *_both(row["paper"]), *_both(row["paper_by_rank"])]
+            for name, row in found.table3.items()
+        ),
+    )
+    others = ("all_data", "ensemble", "similarity_queries", "rts")
+    yield _table(
+        "The other approaches by domain: balanced accuracy",
+        ("domain", "reviews", "all data", "ensemble", "similarity", "rts profile"),
+        (
+            [name, f"{sum(found.reviews[name].values()):,}", *(_margin(row[m].balanced) for m in others)]
+            for name, row in found.table3.items()
+        ),
+    )
+    yield from map(inert, found.notes)
+
+
+def advice(found: "Advice") -> Blocks:
+    if found.matrix:
+        yield heatmap.terminal(*shares(found.matrix, "balanced"))
+    if found.merge:
+        yield _table(
+            "Could merge: each one's classifier serves the other about as well as its own",
+            ("domain", "and", "own", "other's", "own", "other's"),
+            (
+                [
+                    *pair.domains,
+                    *(_margin(e) for side in zip(pair.own, pair.other, strict=True) for e in side),
+                ]
+                for pair in found.merge
+            ),
+            left=2,
+        )
+    else:
+        yield "No two domains are shown to share their sentiment language."
+    if found.split:
+        yield _table(
+            "Should split: too mixed for its own classifier",
+            ("domain", "reviews", "own"),
+            ([s.domain, f"{found.reviews[s.domain]:,}", _margin(s.own)] for s in found.split),
+        )
+    else:
+        yield "No domain is shown to be too mixed."
+    yield from map(inert, found.notes)

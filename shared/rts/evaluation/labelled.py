@@ -57,6 +57,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     model: str
     files: list[Report]
     mean: Summary
+    notes: list[str] = []
 
 
 def outcomes(classifier: Classifier, reviews: Iterable[Review]) -> Iterator[Outcome]:
