@@ -50,14 +50,29 @@ def answers(url):
         return False
 
 
-@contextlib.contextmanager
-def _local(describe):
-    with tempfile.TemporaryDirectory(prefix="rts-test-") as name:
-        folder, log = Path(name) / "server", Path(name) / "log"
-        Path(name).chmod(0o711)
-        server = describe(folder)
+class Local:
+    """A conda-forge server in a scratch folder. `describe(folder)` says how to run it."""
+
+    def __init__(self, describe):
+        self._describe = describe
+
+    def __enter__(self):
+        self._scratch = Path(tempfile.mkdtemp(prefix="rts-test-"))
+        self._scratch.chmod(0o711)
+        self.process = None
+        try:
+            self._server = self._describe(self._scratch / "server")
+            self.url = self._server.url
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def start(self):
+        server, log = self._server, self._scratch / "log"
         with log.open("wb") as output:
-            process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 server.command,
                 env=os.environ | server.environment,
                 user=server.user,
@@ -66,14 +81,22 @@ def _local(describe):
                 stdout=output,
                 stderr=output,
             )
-        try:
-            wait_for(lambda: process.poll() is not None or answers(server.url), 300, server.command[0])
-            assert process.poll() is None, log.read_text()
-            yield server.url
-        finally:
-            process.kill()
-            process.wait()
-            shutil.rmtree(folder.resolve(), ignore_errors=True)
+        wait_for(lambda: self.process.poll() is not None or answers(self.url), 400, server.command[0])
+        assert self.process.poll() is None, log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __exit__(self, *_):
+        if self.process:
+            self.kill()
+        shutil.rmtree((self._scratch / "server").resolve(), ignore_errors=True)
+        shutil.rmtree(self._scratch)
+
+
+def local_opensearch(heap_mb=768):
+    return Local(lambda folder: servers.opensearch(folder, servers.free_port(), heap_mb=heap_mb))
 
 
 @contextlib.contextmanager
@@ -86,12 +109,12 @@ def redis_server():
             yield f"redis://{container.get_container_host_ip()}:{container.get_exposed_port(6379)}/0"
     else:
         port, password = servers.free_port(), secrets.token_hex(8)
-        with _local(lambda folder: servers.redis(folder, port, password, durable=False)) as url:
-            yield url
+        with Local(lambda folder: servers.redis(folder, port, password, durable=False)) as server:
+            yield server.url
 
 
 @contextlib.contextmanager
-def opensearch_server(heap_mb=768):
+def opensearch_server():
     """Yields the URL of a new, empty OpenSearch."""
     if has_docker():
         from testcontainers.community.opensearch import OpenSearchContainer
@@ -100,5 +123,5 @@ def opensearch_server(heap_mb=768):
             config = container.get_config()
             yield f"http://{config['host']}:{config['port']}"
     else:
-        with _local(lambda folder: servers.opensearch(folder, servers.free_port(), heap_mb=heap_mb)) as url:
-            yield url
+        with local_opensearch() as server:
+            yield server.url

@@ -36,7 +36,7 @@ class Rollout:
         return version.id
 
     def retire(self) -> bool:
-        """Drop the versions that no namespace needs. False while a batch holds an old one, or one is arriving."""
+        """Drop the versions that no namespace needs. False if a batch or an install says to wait."""
         if len(in_use := self._in_use()) != 1:
             return False
         self._claim(in_use)
@@ -58,5 +58,7 @@ class Rollout:
     def _claim(self, versions: set[str], installing_until: float = 0) -> None:
         body = {"format": FORMAT, "versions": sorted(versions), "installing_until": installing_until}
         with outages():
-            self._client.indices.create(index=CLAIMS, body=_CLAIMS_INDEX, ignore=400)
-            self._client.index(index=CLAIMS, id=self._bus.namespace(), body=body, refresh=True)
+            self._client.indices.create(index=CLAIMS, body=_CLAIMS_INDEX, ignore=400, request_timeout=120)
+            self._client.index(
+                index=CLAIMS, id=self._bus.namespace(), body=body, refresh=True, request_timeout=120
+            )

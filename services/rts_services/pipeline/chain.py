@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import celery
+import kombu.connection
 import kombu.exceptions
 import kombu.transport.redis
 import msgspec
@@ -46,6 +47,12 @@ class Transport(kombu.transport.redis.Transport):
     Channel = _Channel
 
 
+class _Connection(kombu.connection.Connection):
+    def ensure_connection(self, *args: Any, **options: Any) -> Any:
+        """Celery would back off to 30 s between tries, and a stage would idle that long after an outage."""
+        return super().ensure_connection(*args, **options | {"interval_start": 1, "interval_max": 2})
+
+
 def application(settings: Settings) -> Any:
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # They are some other application's, and would override what follows.
@@ -83,6 +90,7 @@ def application(settings: Settings) -> Any:
         worker_lost_wait=1,
         worker_proc_alive_timeout=60,
     )
+    app.amqp.Connection = _Connection
     return app
 
 

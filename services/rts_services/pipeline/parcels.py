@@ -14,7 +14,7 @@ from rts.batch import Batch
 from rts.bus.connection import client_for, outages
 from rts.bus.flights import Flight
 from rts.bus.intake import STAGE_PREFIX
-from rts.bus.presence import Presence
+from rts.bus.presence import IS_PRESENT, Presence
 from rts.bus.roster import STAGES, Load
 from rts_services.pipeline.chain import queue_of
 
@@ -63,7 +63,7 @@ _RELEASE = f"call('HDEL', KEYS[1], 'holder') call('SET', KEYS[2], ARGV[1], 'EX',
 _FAIL = "if call('HEXISTS', KEYS[1], 'holder') == 1 then call('HSET', KEYS[1], 'deadline', 0) end"
 
 # KEYS: each stage's queue, totals and trouble, then the parcels. One script, so that it sees one moment.
-_SURVEY = f"""
+_SURVEY = f"""{IS_PRESENT}
 local stages, parcels = {{}}, {{}}
 for i = 1, {3 * len(STAGES)}, 3 do
   if call('TYPE', KEYS[i]).ok ~= 'list' then call('DEL', KEYS[i]) end
@@ -72,7 +72,7 @@ for i = 1, {3 * len(STAGES)}, 3 do
 end
 for i = {3 * len(STAGES) + 1}, #KEYS do
   local stage, holder, deadline = unpack(call('HMGET', KEYS[i], 'stage', 'holder', 'deadline'))
-  local live = holder and now() <= tonumber(deadline) and call('PUBSUB', 'NUMSUB', holder)[2] > 0
+  local live = holder and now() <= tonumber(deadline) and is_present(holder)
   parcels[#parcels + 1] = {{stage or '', live and 'running' or holder and 'failed' or 'adrift'}}
 end
 return {{stages, parcels}}

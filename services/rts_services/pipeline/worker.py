@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import logging
+import os
 import socket
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -146,7 +148,9 @@ def run(name: str, step: Step, settings: Settings) -> None:
 
         celery.signals.setup_logging.connect(lambda **_: None, weak=False)
         celery.signals.worker_ready.connect(on_ready, weak=False)
-        app.Worker(
+        # Celery announces its shutdown on standard output, which would be the log's one line of plain text.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        worker = app.Worker(
             hostname=f"{name}@{socket.gethostname()}",
             queues=[chain.queue_of(name)],
             concurrency=1,
@@ -155,4 +159,6 @@ def run(name: str, step: Step, settings: Settings) -> None:
             without_gossip=True,
             without_heartbeat=True,
             quiet=True,
-        ).start()
+        )
+        worker.start()
+    sys.exit(worker.exitcode)

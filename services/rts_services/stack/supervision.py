@@ -93,7 +93,7 @@ class Supervisor:
             env=environment | commands,
             stdin=subprocess.PIPE,
             pass_fds=[lock],
-            start_new_session=True,
+            process_group=0,  # Ctrl-C comes only to us, so that things stop in order.
         )
         self._socket = Path(scratch, "socket")
         self._known: dict[int, psutil.Process] = {}
@@ -129,7 +129,8 @@ class Supervisor:
 
     def kill(self, pid: int) -> None:
         with contextlib.suppress(psutil.NoSuchProcess, KeyError):
-            self._known[pid].kill()
+            for process in (self._known[pid], *self._known[pid].children()):
+                process.kill()
 
     def __enter__(self) -> Self:
         return self

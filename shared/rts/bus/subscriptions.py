@@ -3,6 +3,7 @@
 import msgspec
 
 from rts.bus.connection import Bus
+from rts.bus.presence import IS_PRESENT
 from rts.bus.topics import Filter
 from rts.errors import InputError
 
@@ -25,13 +26,15 @@ call('HSET', SUBSCRIPTIONS, ARGV[1], ARGV[2])
 return ARGV[2]
 """
 
-_LIST = """
+_LIST = (
+    IS_PRESENT
+    + """
 local rows = {}
 if call('EXISTS', RESULTS) == 0 then return rows end
 for _, pairs in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
   local group, present = record(pairs), 0
   for _, consumer in ipairs(call('XINFO', 'CONSUMERS', RESULTS, group.name)) do
-    present = present + call('PUBSUB', 'NUMSUB', record(consumer).name)[2]
+    present = present + (is_present(record(consumer).name) and 1 or 0)
   end
   local place = math.max(tonumber(group['last-delivered-id']:match('%d+')), state('trimmed'))
   local filter = call('HGET', SUBSCRIPTIONS, group.name) or '{}'
@@ -39,6 +42,7 @@ for _, pairs in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
 end
 return rows
 """
+)
 
 _DELETE = """
 call('HDEL', SUBSCRIPTIONS, ARGV[1])
@@ -54,12 +58,14 @@ end
 return 1
 """
 
-_ADOPT = """
+_ADOPT = (
+    IS_PRESENT
+    + """
 local name, me, adopted = ARGV[1], ARGV[2], 0
 call('XGROUP', 'CREATECONSUMER', RESULTS, name, me)
 for _, pairs in ipairs(call('XINFO', 'CONSUMERS', RESULTS, name)) do
   local consumer = record(pairs)
-  if consumer.name ~= me and call('PUBSUB', 'NUMSUB', consumer.name)[2] == 0 then
+  if consumer.name ~= me and not is_present(consumer.name) then
     for _, held in ipairs(call('XPENDING', RESULTS, name, '-', '+', consumer.pending + 1, consumer.name)) do
       adopted = adopted + #call('XCLAIM', RESULTS, name, me, 0, held[1], 'JUSTID')
     end
@@ -68,6 +74,7 @@ for _, pairs in ipairs(call('XINFO', 'CONSUMERS', RESULTS, name)) do
 end
 return adopted
 """
+)
 
 
 def open_named(bus: Bus, name: str, wanted: Filter | None, after: int = 0) -> Filter:

@@ -1,0 +1,68 @@
+"""Faults from inside the workers. Python imports this at start-up when its folder is on PYTHONPATH.
+
+A document whose `meta` is {"poison": "raise" | "kill" | "hang", "at": FUNCTION} does that to that stage.
+Two files in RTS_HOME govern the commit. With `die-in-commit`, the next scorer dies after its first write.
+With `break-commit`, the commit is wrong on purpose: it deletes entries, then appends in a second step.
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def poisonable(name, function):
+    def stage(batch, version):
+        for document in batch.documents:
+            if document.meta.get("at") == name and not (HOME / "cured").exists():
+                {"kill": die, "hang": hang, "raise": lambda d=document: int(d.text)}[
+                    document.meta["poison"]
+                ]()
+        return function(batch, version)
+
+    return stage
+
+
+def hang():
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # Deaf to the soft time limit, as a loop in C would be.
+    time.sleep(3600)
+
+
+def die_if_asked():
+    try:
+        (HOME / "die-in-commit").unlink()
+    except FileNotFoundError:
+        return
+    die()
+
+
+def breakable(flights):
+    sound, script = flights.commit, flights.COMMIT
+
+    def commit(bus, flight, entries, results):
+        if (HOME / "break-commit").exists():
+            with bus.redis() as client:
+                client.xdel("rts:intake", *entries)
+            die_if_asked()
+            flights.COMMIT = script.replace("pending(ARGV[i])", "{body = ''}")
+        else:
+            flights.COMMIT = script
+        sound(bus, flight, entries, results)
+        die_if_asked()
+
+    return commit
+
+
+if "worker" in sys.orig_argv and sys.orig_argv[-1] != "dispatcher":
+    from rts import stages
+    from rts.bus import flights
+
+    HOME = Path(os.environ["RTS_HOME"])
+    for function in stages.__all__:
+        setattr(stages, function, poisonable(function, getattr(stages, function)))
+    flights.commit = breakable(flights)

@@ -1,0 +1,180 @@
+import datetime
+import json
+import time
+
+import kombu
+import pytest
+import redis
+from msgspec.structs import replace
+
+from rts import Publisher, Subscriber
+from rts.bus import dead, flights, status
+from rts.bus.connection import Bus
+from rts.bus.lists import Lists
+from rts.errors import InputError, IntakeFullError, StoreError, UnavailableError
+from rts_services.pipeline.entries import document_of
+from rts_services.stack.servers import free_port
+
+
+def numbered(count, size=1, first=0):
+    return [{"id": n, "text": "x" * size} for n in range(first, first + count)]
+
+
+def ids(bench):
+    with Subscriber(server=bench.url, prefetch=100_000) as subscriber:
+        return [delivery.result.id for delivery in subscriber.read(0)]
+
+
+def test_a_retry_gives_one_result_and_new_text_another(bench):
+    publisher = Publisher(bench.url)
+    assert publisher.publish_many(numbered(3)) == (3, 0)
+    bench.drain()
+    assert publisher.publish_many([*numbered(3), {"id": 1, "text": "edited"}]) == (1, 3)
+    bench.drain()
+    assert ids(bench) == [0, 1, 2, 1]
+
+
+def test_the_repeat_window_ends(bench):
+    publisher = Publisher(replace(bench.settings, repeat_seconds=1))
+    publisher.publish("again")
+    time.sleep(1.05)
+    assert publisher.publish_many(["again"]) == (1, 0)
+
+
+def test_documents_before_a_bad_one_are_kept(bench):
+    with pytest.raises(InputError, match=r"limit is 20,000,000.*before this: 2"):
+        Publisher(bench.url).publish_many(iter(["a", "b", "x" * 20_000_001, "c"]))
+    assert status.read(bench.bus).backlog == 2
+
+
+def test_a_full_intake_refuses_and_drops_nothing(bench):
+    bench.bus.set("budget", 400_000)
+    publisher = Publisher(bench.url, timeout=0)
+    publisher.publish_many(numbered(10, 10_000))
+    with pytest.raises(IntakeFullError, match="rts status"):
+        publisher.publish({"id": 10, "text": ""})
+    assert "The intake is full, so publishers wait." in status.read(bench.bus).holdups
+    bench.drain()
+    publisher.publish({"id": 10, "text": ""})
+    bench.drain()
+    assert ids(bench) == list(range(11))
+
+
+def test_batches_are_bounded_in_count_bytes_and_number(bench):
+    Publisher(bench.url).publish_many([*numbered(4), *numbered(2, 600_000, 4), *numbered(2, 2_000_000, 6)])
+    sizes = [len(bench.take(most_documents=3, most_flights=4).entries) for _ in range(4)]
+    assert sizes == [3, 2, 1, 1]
+    assert bench.take(most_flights=4) == "busy"
+
+
+def test_a_commit_counts_once_however_often_it_is_made(bench):
+    Publisher(bench.url).publish_many(numbered(3))
+    first = bench.take()
+    (second,) = flights.redrive(bench.bus, first.flight, failed=False)
+    assert flights.redrive(bench.bus, first.flight, failed=False) == [], "one dispatcher wins"
+    for taken in (first, second, first):
+        bench.commit(taken)
+    flights.bury(bench.bus, first.flight, "scorer", {first.entries[0].id: "too late"})
+    now = status.read(bench.bus)
+    assert (ids(bench), now.backlog, now.dead_letters, now.memory.intake) == ([0, 1, 2], 0, 0, 0)
+    assert flights.in_flight(bench.bus) == []
+
+
+def test_a_failed_append_keeps_the_entry(bench):
+    Publisher(bench.url).publish("kept")
+    bench.redis.set("rts:results", "not a stream")
+    with pytest.raises(UnavailableError):
+        bench.commit(bench.take())
+    assert bench.redis.xlen("rts:intake") == 1
+
+
+def test_only_failures_split_a_batch_and_only_failures_are_strikes(bench):
+    Publisher(bench.url).publish_many(numbered(3))
+    taken = bench.take()
+    for failed in (False, False, True, False):
+        (taken,) = flights.redrive(bench.bus, taken.flight, failed=failed)
+    singles = flights.redrive(bench.bus, taken.flight, failed=True)
+    assert [[document_of(entry).id for entry in single.entries] for single in singles] == [[0], [1], [2]]
+    first = singles[0].flight
+    assert (
+        flights.note(bench.bus, first, "scorer", "died")
+        == flights.note(bench.bus, first, "scorer", "died")
+        == []
+    )
+    (again,) = flights.redrive(bench.bus, first, failed=True)
+    assert flights.note(bench.bus, first, "scorer", "late") is None
+    assert flights.note(bench.bus, again.flight, "tokenizer", "died") == []
+    assert flights.note(bench.bus, again.flight, "scorer", "") == ["died"]
+
+
+def test_lists_and_kombu_queues_are_taken_in_order_and_others_left(bench):
+    bench.redis.rpush("blog:items", *map(json.dumps, numbered(2) * 2))
+    others = ("celery", "blog:requests", "rts:stage:x:items")
+    for key in others:
+        bench.redis.rpush(key, "{}")
+    bench.redis.set("string:items", "x")
+    with kombu.Connection(bench.url) as connection:
+        send = connection.Producer(routing_key="rts.documents").publish
+        send({"id": 2, "text": "json", "published": datetime.datetime(2020, 1, 2)})
+        for _ in range(2):
+            send({"id": 3, "body": "msgpack"}, serializer="msgpack")
+        send({"id": 4, "text": "with a priority"}, priority=5)
+    Lists(bench.bus, bench.settings).pull()
+    documents = [document_of(entry) for entry in bench.take().entries]
+    assert [document.id for document in documents] == [0, 1, 2, 3, 4]
+    assert (documents[2].published[:10], documents[3].text) == ("2020-01-02", "msgpack")
+    assert [bench.redis.llen(key) for key in ("blog:items", "rts.documents", *others)] == [0, 0, 1, 1, 1]
+
+
+def test_a_redis_filled_by_a_list_still_drains(bench):
+    bench.redis.config_set("maxmemory", bench.redis.info("memory")["used_memory"] + 8_000_000)
+    pushed = 0
+    with pytest.raises(redis.OutOfMemoryError):
+        while True:
+            bench.redis.rpush("blog:items", json.dumps({"id": pushed, "text": "x" * 20_000}))
+            pushed += 1
+    bench.redis.config_set("maxmemory", bench.redis.info("memory")["used_memory"] - 500_000)
+    with pytest.raises(IntakeFullError):
+        Publisher(bench.url, timeout=0).publish("no room")
+    lists, received = Lists(bench.bus, bench.settings), []
+    with Subscriber(name="late", server=bench.url) as subscriber:
+        for _ in range(pushed):
+            lists.pull()
+            bench.drain()
+            subscriber.ack(deliveries := subscriber.read(0))
+            received += [delivery.result.id for delivery in deliveries]
+    assert received == list(range(pushed))
+
+
+def test_dead_letters_keep_their_bytes_and_can_be_retried_or_dropped(bench):
+    bench.redis.rpush("blog:items", b"\xff one", b"two", b"three")
+    Lists(bench.bus, bench.settings).pull()
+    flight, entries = bench.take()
+    flights.bury(bench.bus, flight, "dispatcher", {entry.id: "not JSON" for entry in entries})
+    one, two, _ = dead.letters(bench.bus)
+    assert (one.body, one.source, one.cause) == (b"\xff one", "blog:items", "not JSON")
+    with pytest.raises(InputError, match="no dead letter '-'"):
+        dead.drop(bench.bus, [two.id, "-"])
+    assert (dead.drop(bench.bus, [two.id]), dead.retry(bench.bus), dead.retry(bench.bus)) == (1, 2, 0)
+    assert [(entry.kind, entry.body) for entry in bench.take().entries] == [
+        ("item", one.body),
+        ("item", b"three"),
+    ]
+
+
+def test_a_redis_that_evicts_is_refused(bench):
+    bench.redis.config_set("maxmemory-policy", "allkeys-lru")
+    with pytest.raises(InputError, match=r"allkeys-lru.*noeviction"):
+        Bus(bench.url)
+
+
+def test_a_newer_format_is_refused(bench):
+    bench.bus.set("format", 2)
+    with pytest.raises(StoreError, match="Upgrade"):
+        Publisher(bench.url)
+
+
+def test_an_unreachable_redis_is_named_without_its_password():
+    with pytest.raises(UnavailableError, match=r"redis://\*\*\*@127.0.0.1.*rts up") as raised:
+        Publisher(f"redis://:hush@127.0.0.1:{free_port()}/0")
+    assert "hush" not in str(raised.value)

@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rts.bus.topics import Filter, matches
+from rts.errors import InputError
+from rts.records import Result, Target
+
+
+def by_definition(pattern, words):
+    if not pattern:
+        return not words
+    if pattern[0] == "#":
+        return any(by_definition(pattern[1:], words[skip:]) for skip in range(len(words) + 1))
+    return bool(words) and pattern[0] in ("*", words[0]) and by_definition(pattern[1:], words[1:])
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(
+    st.lists(st.sampled_from(["a", "b", "ab", "*", "#"]), min_size=1, max_size=6),
+    st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=4),
+)
+def test_matching_follows_amqp(pattern, words):
+    assert matches(".".join(pattern), ".".join(words)) == by_definition(pattern, words)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("#", True),
+        ("*.negative.#", True),
+        ("blogs.negative.cars.#", True),
+        ("#.blogs.#.cars", True),
+        ("blog.#", False),
+        ("*.positive.#", False),
+        ("b(l)ogs.#", False),
+        ("#." * 150 + "x", False),
+    ],
+)
+def test_patterns(pattern, expected):
+    assert matches(Filter(pattern).pattern, "blogs.negative.cars") is expected
+
+
+@pytest.mark.parametrize("pattern", ["", "negative", "*", "*.negative", "a.b.c.d", "neg*.#", "a..#"])
+def test_a_pattern_that_can_match_nothing_is_refused(pattern):
+    with pytest.raises(InputError, match=r"channel\.label\.domain"):
+        Filter(pattern)
+
+
+def test_narrowing():
+    targets = [Target("Acme", "negative", -0.5, [(0, 4)]), Target("Zeta", "neutral", None, [])]
+    result = Result(id=1, label="negative", topic="", profile="rts", model="", intensity=0.6, targets=targets)
+    assert Filter(target="acme", min_intensity=0.6).admits(result)
+    assert not Filter(target="Zeta").admits(result), "asked about, but never mentioned"
+    assert not Filter(min_intensity=0.61).admits(result)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        Filter(min_intensity=80)
