@@ -1,18 +1,21 @@
 """Domain selection (section 5): which domains could merge, and which should split."""
 
 import itertools
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 import msgspec
 
 from rts.evaluation.bayes import Corpus
-from rts.evaluation.experiments import Matrix, by_domain, paper_reviews, too_small, transfer
+from rts.evaluation.experiments import Matrix, average, by_domain, paper_reviews, too_small, transfer
 from rts.evaluation.folds import capped
 from rts.evaluation.metrics import Estimate
 from rts.evaluation.published import PUBLISHED
 from rts.records import Review
 
 CAP = 500  # Of each label in a domain
+DRAWS = 5
 MERGE_LOSS = 0.05  # The most that a domain may lose under the other's classifier
 MERGE_FLOOR = 0.70
 MERGE_REVIEWS = 100
@@ -67,15 +70,23 @@ def splits(matrix: Matrix, sizes: Mapping[str, int]) -> list[Split]:
     return sorted((s for s in judged if s.own.high < SPLIT_CEILING), key=lambda split: split.own.value)
 
 
+def _typical(draws: Sequence[Estimate]) -> Estimate:
+    """Draws share reviews, so their mean is given the interval of one, and no narrower."""
+    return Estimate(*map(fmean, zip(*map(msgspec.structs.astuple, draws), strict=True)))
+
+
 def advise(reviews: Sequence[Review], seed: int = 0) -> Advice:
     """Table 1 on balanced samples, so that a domain's share of praise does not pass for its language."""
-    domains = {}
-    for name, members in by_domain(paper_reviews(reviews)).items():
-        positive = sum(review.label == "positive" for review in members)
-        each = min(CAP, positive, len(members) - positive)
-        domains[name] = capped(members, each, seed, lambda review: review.label)
-    matrix = transfer(domains, Corpus([review for members in domains.values() for review in members]))
-    sizes = {name: len(members) for name, members in domains.items()}
+    domains = by_domain(paper_reviews(reviews))
+    each = {name: min(CAP, *Counter(r.label for r in members).values()) for name, members in domains.items()}
+    draws = []
+    for draw in range(DRAWS * seed, DRAWS * (seed + 1)):
+        sample = {
+            name: capped(domains[name], each[name], draw, lambda review: review.label) for name in domains
+        }
+        draws.append(transfer(sample, Corpus(list(itertools.chain(*sample.values())))))
+    matrix = {a: {b: average([drawn[a][b] for drawn in draws], _typical) for b in domains} for a in domains}
+    sizes = {name: 2 * count for name, count in each.items()}
     notes = too_small(reviews, domains)
     for what, start, end in (("", 0, MERGE_REVIEWS), (" for a split", MERGE_REVIEWS, SPLIT_REVIEWS)):
         if few := ", ".join(name for name, size in sizes.items() if start <= size < end):

@@ -119,13 +119,15 @@ def run(
         cap=cap,
         reviews={name: dict(Counter(r.label for r in members)) for name, members in domains.items()},
         table1=table1,
-        table2={method: _mean([row[method] for row in table3.values()]) for method in METHODS},
+        table2={method: average([row[method] for row in table3.values()]) for method in METHODS},
         table3=table3,
         published=PUBLISHED,
         notes=too_small(reviews, domains),
     )
 
 
-def _mean(cells: Sequence[Accuracy]) -> Accuracy:
-    plain, balanced = metrics.mean([c.plain for c in cells]), metrics.mean([c.balanced for c in cells])
+def average(
+    cells: Sequence[Accuracy], mean: Callable[[Sequence[Estimate]], Estimate] = metrics.mean
+) -> Accuracy:
+    plain, balanced = mean([cell.plain for cell in cells]), mean([cell.balanced for cell in cells])
     return Accuracy(plain, balanced, fmean(cell.undecided for cell in cells))

@@ -57,7 +57,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     model: str
     files: list[Report]
     mean: Summary
-    notes: list[str] = []
+    notes: list[str]
 
 
 def outcomes(classifier: Classifier, reviews: Iterable[Review]) -> Iterator[Outcome]:
@@ -119,5 +119,7 @@ def evaluation(
     classifier: Classifier, sets: Mapping[str, Sequence[Outcome]], mistakes: int = 10
 ) -> Evaluation:
     reports = [report(name, judged, mistakes) for name, judged in sets.items()]
-    overall = mean_of(reports, list(itertools.chain(*sets.values())))
-    return Evaluation(classifier.profile, classifier.version.id, reports, overall)
+    judged, notes = list(itertools.chain(*sets.values())), []
+    if classifier.profile == "paper" and any(outcome.target for outcome in judged):
+        notes.append("The paper has no targets: rows with one were judged by the rts profile's term model.")
+    return Evaluation(classifier.profile, classifier.version.id, reports, mean_of(reports, judged), notes)

@@ -38,5 +38,5 @@ def test_all_data_takes_as_much_from_each_other_domain():
 def test_the_ensemble_goes_by_votes_and_a_tie_by_summed_log_odds():
     mild, sure = ["+odd", "-other"], ["-odd", "+other"] * 9
     assert corpus_of(a=mild, b=mild, c=sure, left=["-odd"]).ensemble("left") > 0
-    assert corpus_of(a=mild, c=sure, left=["+odd"]).ensemble("left") < 0
+    assert corpus_of(a=mild, c=sure, left=mild * 9).ensemble("left")[0] < 0  # It has no vote of its own.
     assert corpus_of(a=["-odd", "+other"], c=mild * 9, left=["-odd"]).ensemble("left") > 0

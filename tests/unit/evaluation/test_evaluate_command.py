@@ -70,6 +70,11 @@ def test_rows_that_were_taught_are_pointed_out(tmp_path):
     assert json.loads(rts("evaluate", "a.jsonl").stdout)["notes"][0].startswith("1 of these rows")
 
 
+def test_targets_in_the_paper_profile_are_not_passed_off_as_the_papers(tmp_path):
+    (tmp_path / "a.csv").write_text("text,target,label\nThe lid is awful,lid,negative\n")
+    assert "no targets" in json.loads(rts("evaluate", "a.csv", "--profile", "paper").stdout)["notes"][0]
+
+
 def test_a_row_with_a_target_is_judged_by_that_target_and_mistakes_come_surest_first():
     def score_many(documents):
         for document in documents:
