@@ -12,8 +12,8 @@ def _sentences():
     return [sentence for case in starter_cases() for sentence in re.split(r"(?<=[.!?]) ", case.text)]
 
 
-def post(number, sentences=9):
-    """The same text for the same number. Nine sentences make about 90 words."""
+def post(number, sentences=10):
+    """The same text for the same number. Ten sentences make about 90 words."""
     return " ".join(random.Random(number).choices(_sentences(), k=sentences))
 
 

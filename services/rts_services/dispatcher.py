@@ -41,6 +41,7 @@ class Dispatcher:
         self._totals: deque[tuple[float, int, int]] = deque(maxlen=round(RATE_SECONDS / SWEEP_SECONDS))
         self._pulled = 0.0
         self._bus.set("budget", settings.redis_memory_mb * 2**20)
+        self._bus.set("repeat_seconds", settings.repeat_seconds)
         with self._bus.redis() as client:
             if not client.info("persistence").get("aof_enabled", True):
                 logs.event("Redis has appendonly off: a restart would lose documents", logging.WARNING)

@@ -23,6 +23,8 @@ from rts_services import logs
 SECONDS_PER_MEGABYTE = 10
 KILL_AFTER_SECONDS = 3
 
+_PUSH = "#!lua flags=allow-oom\nredis.call('LPUSH', KEYS[1], ARGV[1])"
+
 
 def queue_of(stage: str) -> str:
     return STAGE_PREFIX + stage
@@ -42,6 +44,14 @@ class _Channel(kombu.transport.redis.Channel):
             logs.event("dropped junk from the stage's queue")
             raise Empty from None
 
+    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
+        """If the broker is also the Redis that crawlers have filled, tickets must still get in."""
+        with self.conn_or_acquire() as client:
+            client.eval(_PUSH, 1, queue, msgspec.json.encode(message))
+
+    def _queue_bind(self, *binding: str) -> None:
+        """Tickets go straight to their queue, and a full Redis would refuse the binding."""
+
 
 class Transport(kombu.transport.redis.Transport):
     Channel = _Channel
@@ -50,7 +60,8 @@ class Transport(kombu.transport.redis.Transport):
 class _Connection(kombu.connection.Connection):
     def ensure_connection(self, *args: Any, **options: Any) -> Any:
         """Celery would back off to 30 s between tries, and a stage would idle that long after an outage."""
-        return super().ensure_connection(*args, **options | {"interval_start": 1, "interval_max": 2})
+        options |= {"interval_start": 1, "interval_max": 2}
+        return super().ensure_connection(*args, **options)  # type: ignore[no-untyped-call]
 
 
 def application(settings: Settings) -> Any:

@@ -23,7 +23,7 @@ from rts.bus.connection import Bus
 from rts.bus.flights import Flight
 from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.casebase.version import Version
-from rts.errors import StoreError, UnavailableError
+from rts.errors import StoreError, UnavailableError, UnknownVersionError
 from rts.records import Result
 from rts.settings import Settings
 from rts_services import logs
@@ -57,6 +57,8 @@ class _Stage:
             onward = self._attempt(flight)
         except (UnavailableError, StoreError, OSError, celery.exceptions.SoftTimeLimitExceeded) as error:
             self._trouble.begin(error)
+            if isinstance(error, UnknownVersionError):
+                self._load.cache_clear()  # Search it again only once it is whole again.
             with contextlib.suppress(UnavailableError):
                 self._note(flight, "")
             time.sleep(PAUSE_SECONDS)

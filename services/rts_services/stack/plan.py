@@ -48,6 +48,10 @@ def make(settings: Settings, extras: Collection[str]) -> Plan:
         raise InputError("RTS_MIN_RETRIEVERS is above RTS_MAX_RETRIEVERS; lower it, or raise the other")
     folder = settings.urls_file.parent
     kept = _read(folder / "stack.json")
+    # A shell that has sourced urls.env names this home's own servers, which still have to be started.
+    for name, port in kept.ports.items():
+        if f"{servers.HOST}:{port}" in (getattr(settings, f"{name}_url", None) or ""):
+            settings = msgspec.structs.replace(settings, **{f"{name}_url": None})
     own: dict[str, servers.Server] = {}
     if not settings.redis_url:
         own["redis"] = servers.redis(

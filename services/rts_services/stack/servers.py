@@ -65,7 +65,7 @@ def redis(folder: Path, port: int, password: str, *, durable: bool, memory_mb: i
     write_private(folder / "redis.conf", "\n".join(lines) + "\n")
     program = programs.installed(programs.REDIS) / "bin/redis-server"
     return Server(
-        url=f"redis://:{password}@{HOST}:{port}/0",
+        url=f"redis://default:{password}@{HOST}:{port}/0",
         command=[str(program), str(folder / "redis.conf")],
         environment={"LC_ALL": "C"},
     )

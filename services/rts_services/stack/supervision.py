@@ -1,6 +1,7 @@
 """Supervisor, which restarts whatever dies and keeps each program's log."""
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
@@ -20,6 +21,9 @@ import supervisor.supervisord
 import supervisor.xmlrpc
 
 from rts.errors import RtsError
+from rts_services.stack.servers import write_private
+
+_PROCESSES = "processes.json"
 
 _HEADER = """\
 [supervisord]
@@ -73,10 +77,23 @@ class Program:
     user: str | None = None
 
 
+def end_leftovers(folder: Path) -> None:
+    """Stop whatever a killed supervisor left running. Two servers must never share their files."""
+    with contextlib.suppress(FileNotFoundError):
+        for pid, created in json.loads((folder / _PROCESSES).read_bytes()):
+            with contextlib.suppress(psutil.Error):
+                if abs((process := psutil.Process(pid)).create_time() - created) < 1:
+                    for one in (process, *process.children()):
+                        one.kill()
+                    process.wait(5)
+        (folder / _PROCESSES).unlink()
+
+
 class Supervisor:
     """Everything it started stops when this closes, and also if this process is killed outright."""
 
     def __init__(self, folder: Path, programs: list[Program], environment: dict[str, str], lock: int) -> None:
+        self._folder = folder
         self.logs = folder / "logs"
         self.logs.mkdir(exist_ok=True)
         scratch = tempfile.mkdtemp(prefix="rts-up-")  # A socket's path must be short.
@@ -123,8 +140,11 @@ class Supervisor:
                         remote.stopProcess(f"{info['group']}:{info['name']}", False)
                 if wanted and info["pid"]:
                     running[info["name"]] = info["pid"]
-        with contextlib.suppress(psutil.NoSuchProcess):
-            self._known = {pid: self._known.get(pid) or psutil.Process(pid) for pid in running.values()}
+        if self._known.keys() != set(running.values()):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                self._known = {pid: self._known.get(pid) or psutil.Process(pid) for pid in running.values()}
+                listed = [(pid, process.create_time()) for pid, process in self._known.items()]
+                write_private(self._folder / _PROCESSES, json.dumps(listed))
         return running
 
     def kill(self, pid: int) -> None:
@@ -137,8 +157,7 @@ class Supervisor:
 
     def __exit__(self, *_: object) -> None:
         self._process.communicate()
-        for pid in self._known:  # Only a supervisor that was itself killed leaves any.
-            self.kill(pid)
+        end_leftovers(self._folder)
         shutil.rmtree(self._socket.parent, ignore_errors=True)
 
 

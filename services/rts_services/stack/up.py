@@ -20,15 +20,16 @@ from rts_services import logs
 from rts_services.rollout import Rollout
 from rts_services.stack import plan
 from rts_services.stack.autoscale import Autoscaler
-from rts_services.stack.supervision import Supervisor
+from rts_services.stack.supervision import Supervisor, end_leftovers
 from rts_services.vitals import Vitals
 
 T = TypeVar("T")
 
 TICK_SECONDS = 0.5
 START_SECONDS = 300
-# A service is killed, and so restarted, after this long off the roster; a new one gets three times as long.
-SILENT_SECONDS = 15
+# A service is killed, and so restarted, after this long off the roster. A new one has time to start first.
+SILENT_SECONDS = 6
+ARRIVAL_SECONDS = 60
 REPAIR_SECONDS = 5
 
 
@@ -49,6 +50,7 @@ def run(settings: Settings, extras: Collection[str]) -> None:
             raise InputError(
                 f"`rts up` is already running in {settings.home}; stop it, or set another RTS_HOME"
             ) from None
+        end_leftovers(folder)
         planned = plan.make(settings, extras)
         environment = os.environ | planned.settings.to_env() | {"RTS_MONITOR_PORT": ""}
         with Supervisor(folder, planned.programs, environment, lock.fileno()) as supervisor:
@@ -148,13 +150,14 @@ class _Stack:
         listed = {member.pid for member in roster.members(bus)}
         services = {pid: name for name, pid in running.items() if name.rpartition("-")[0] in self._services}
         self._silence = {
-            pid: 0 if pid in listed else self._silence.get(pid, -2 * SILENT_SECONDS) + TICK_SECONDS
+            pid: 0 if pid in listed else self._silence.get(pid, -ARRIVAL_SECONDS) + TICK_SECONDS
             for pid in services
         }
         for pid, seconds in self._silence.items():
-            if seconds > SILENT_SECONDS - roster.SILENT_SECONDS:
+            if seconds > SILENT_SECONDS:
                 say(f"Restarting {services[pid]}, which has fallen silent")
                 self._supervisor.kill(pid)
+                self._silence[pid] = -ARRIVAL_SECONDS
 
 
 def _follow(rollout: Rollout, bus: Bus, serving: str) -> None:

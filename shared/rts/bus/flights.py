@@ -8,6 +8,7 @@ import msgspec
 
 from rts.bus.connection import ALONE, FLIGHTS, INTAKE, Bus
 from rts.bus.intake import ENTER, ENTRY_OVERHEAD, Entry
+from rts.bus.subscriptions import PASSED
 from rts.records import Result
 
 BATCH_BYTES = 1_000_000
@@ -47,17 +48,14 @@ _MAKE_ROOM = """
 local function make_room(share)
   local bytes = state('results_bytes')
   if bytes < share then return true end
-  local passed
-  for _, pairs in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
-    local group = record(pairs)
-    local pending = call('XPENDING', RESULTS, group.name)[2]
-    local place = tonumber((pending or group['last-delivered-id']):match('%d+')) - (pending and 1 or 0)
-    passed = math.min(passed or place, place)
+  local slowest
+  for _, group in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
+    slowest = math.min(slowest or math.huge, passed(record(group)))
   end
   local freed, trimmed = 0, nil
-  while passed and bytes - freed >= share * 0.99 do
+  while slowest and bytes - freed >= share * 0.99 do
     local last, size = (call('LINDEX', SIZES, 0) or ''):match('(%d+) (%d+)')
-    if not last or tonumber(last) > passed then break end
+    if not last or tonumber(last) > slowest then break end
     call('LPOP', SIZES)
     freed, trimmed = freed + size, last
   end
@@ -71,7 +69,8 @@ end
 """
 
 _TAKE = (
-    _MAKE_ROOM
+    PASSED
+    + _MAKE_ROOM
     + f"""
 local version, cursor = call('HGET', STATE, 'version'), call('HGET', STATE, 'cursor') or '0-0'
 if not version then return 'no version' end

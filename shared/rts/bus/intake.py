@@ -40,7 +40,7 @@ end
 _ADMIT = (
     ENTER
     + """
-local window, time = tonumber(ARGV[1]) * 1000, now()
+local window, time = (tonumber(call('HGET', STATE, 'repeat_seconds')) or 300) * 1000, now()
 local accepted, repeats, bytes = 0, 0, 0
 call('ZREMRANGEBYSCORE', SEEN, '-inf', time - window)
 local stamp = string.format('%d', time)
@@ -65,7 +65,7 @@ _APPEND = (
     + """
 local room = memory()
 if room.tight or state('intake_bytes') >= room.intake then return nil end
-for i = 2, #ARGV, 2 do admit(ARGV[i], 'document', '', ARGV[i + 1]) end
+for i = 1, #ARGV, 2 do admit(ARGV[i], 'document', '', ARGV[i + 1]) end
 return finish()
 """
 )
@@ -75,7 +75,7 @@ return finish()
 _PULL = (
     _ADMIT
     + """
-local list, kind = KEYS[#KEYS], ARGV[2]
+local list, kind = KEYS[#KEYS], ARGV[1]
 if call('TYPE', list).ok ~= 'list' then return {0, 0} end
 local room = math.min(memory().intake / 2 - state('intake_bytes'), 4e6)
 local oldest, pop = 0, 'LPOP'
@@ -92,16 +92,16 @@ return finish()
 )
 
 
-def append(bus: Bus, bodies: Sequence[bytes], repeat_seconds: int) -> int | None:
+def append(bus: Bus, bodies: Sequence[bytes]) -> int | None:
     """Add packed documents, all or none. Returns how many were not repeats, or None if there is no room."""
     pairs = (part for body in bodies for part in (hashlib.sha256(body).digest()[:14], body))
-    counts = bus.run(_APPEND, repeat_seconds, *pairs)
+    counts = bus.run(_APPEND, *pairs)
     return None if counts is None else int(counts[0])
 
 
-def pull(bus: Bus, key: bytes, kind: Kind, repeat_seconds: int) -> int:
+def pull(bus: Bus, key: bytes, kind: Kind) -> int:
     """Move the oldest items of a crawler's list to the intake, atomically. Returns how many left the list."""
-    return int(sum(bus.run(_PULL, repeat_seconds, kind, key=key)))
+    return int(sum(bus.run(_PULL, kind, key=key)))
 
 
 def is_ours(key: bytes) -> bool:

@@ -18,7 +18,6 @@ class Lists:
 
     def __init__(self, bus: Bus, settings: Settings) -> None:
         self._bus = bus
-        self._repeat_seconds = settings.repeat_seconds
         self._cursors = dict.fromkeys(_names(settings.lists), 0)
         self._kombu = [name.encode() + step for name in _names(settings.kombu_queues) for step in _PRIORITIES]
         self._found: list[bytes] = []
@@ -40,7 +39,7 @@ class Lists:
         self.waiting = sum(filled.values())
         for key in filled:
             kind: intake.Kind = "kombu" if key in self._kombu else "item"
-            moved = intake.pull(self._bus, key, kind, self._repeat_seconds)
+            moved = intake.pull(self._bus, key, kind)
             if not moved:
                 break
             self.waiting = max(0, self.waiting - moved)

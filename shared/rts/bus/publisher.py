@@ -35,9 +35,6 @@ class Publisher:
     """
 
     def __init__(self, server: Settings | str | None = None, *, timeout: float = 60) -> None:
-        self._repeat_seconds = (
-            server if isinstance(server, Settings) else Settings.from_env()
-        ).repeat_seconds
         self._bus = Bus(server)
         self.timeout = timeout
 
@@ -83,7 +80,7 @@ class Publisher:
         deadline = time.monotonic() + self.timeout
         while True:
             try:
-                if (accepted := intake.append(self._bus, bodies, self._repeat_seconds)) is not None:
+                if (accepted := intake.append(self._bus, bodies)) is not None:
                     return accepted
                 raise IntakeFullError("the intake is full; `rts status` says what is holding it up")
             except UnavailableError:

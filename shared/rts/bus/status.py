@@ -69,12 +69,14 @@ local room = memory()
 return {
   call('HGETALL', STATE), call('XLEN', INTAKE), call('XLEN', RESULTS), call('XLEN', DEAD),
   room.used, room.budget, room.intake, room.results, room.tight and 1 or 0,
+  tonumber((call('LINDEX', SIZES, 0) or '0'):match('%d+')),
 }
 """
 
 
 def read(bus: Bus) -> Status:
-    pairs, in_intake, retained, dead, used, budget, intake_limit, results_limit, tight = bus.run(_READ)
+    pairs, in_intake, retained, dead, *room, first_commit = bus.run(_READ)
+    used, budget, intake_limit, results_limit, tight = room
     state = {name.decode(): value.decode() for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
     members = roster.members(bus)
     report = next((member.report for member in members if member.report), Report())
@@ -101,10 +103,11 @@ def read(bus: Bus) -> Status:
             tight=bool(tight),
         ),
     )
-    return msgspec.structs.replace(status, holdups=_holdups(status, report))
+    return msgspec.structs.replace(status, holdups=_holdups(status, report, first_commit))
 
 
-def _holdups(status: Status, report: Report) -> list[str]:
+def _holdups(status: Status, report: Report, first_commit: int) -> list[str]:
+    """`first_commit` is the last position of the oldest commit retained, which is the next to be trimmed."""
     said = []
     memory = status.memory
     if status.model is None:
@@ -114,16 +117,16 @@ def _holdups(status: Status, report: Report) -> list[str]:
     troubles = {"dispatcher": report.trouble} | {stage: load.trouble for stage, load in status.stages.items()}
     said += [f"The {role} is waiting: {trouble}" for role, trouble in troubles.items() if trouble]
     if memory.results >= memory.results_limit:
-        slowest = max(status.subscriptions, key=lambda subscription: subscription.lag, default=None)
+        slowest = min(status.subscriptions, key=lambda subscription: subscription.passed, default=None)
         if slowest is None:
             said.append(
                 "Paused: results fill their share of Redis, and with no named subscription none counts "
                 "as delivered. Read them with `rts subscribe --name NAME`."
             )
-        elif slowest.lag > status.retained / 2:
+        elif slowest.passed < first_commit:
             said.append(
                 f"Paused: results fill their share of Redis, and the subscription {slowest.name!r} has "
-                f"{slowest.lag:,} to read. Read them, or use `rts subscriptions delete`."
+                f"{slowest.lag:,} to acknowledge. Read them, or use `rts subscriptions delete`."
             )
     if not said and (stage := status.bottleneck):
         said.append(

@@ -1,6 +1,7 @@
 """Reading results from the queue, by topic."""
 
 import contextlib
+import logging
 import math
 import time
 from collections import deque
@@ -90,11 +91,12 @@ class Subscriber:
             yield self._in_hand.result
 
     def read(self, timeout: float | None = None, limit: int | None = None) -> list[Delivery]:
-        """Wait for at least one result, or return none after `timeout` seconds. Follow with `ack`."""
+        """Wait for results. Returns none only if it has caught up and `timeout` seconds have passed."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while not self._ready:
             fetched = self._patiently(self._fetch, min(1, deadline - time.monotonic()))
-            if time.monotonic() >= deadline and not (fetched and timeout == 0):
+            caught_up = fetched < self._prefetch and self._reread_from is None
+            if caught_up and time.monotonic() >= deadline:
                 break
         return [self._ready.popleft() for _ in range(min(len(self._ready), limit or len(self._ready)))]
 
@@ -127,7 +129,7 @@ class Subscriber:
         self._in_hand = None
 
     def _patiently(self, step: Any, *args: float) -> Any:
-        deadline = time.monotonic() + self._patience
+        deadline, warned = time.monotonic() + self._patience, False
         while True:
             try:
                 return step(*args)
@@ -136,9 +138,13 @@ class Subscriber:
                     with self._bus.redis() as client:
                         if not client.hexists(SUBSCRIPTIONS, self.name):
                             raise subscriptions.unknown(self.name) from None
-                self._reread_from = 0  # A reply may have been lost on its way here.
+                if self.name is not None:
+                    self._reread_from = 0  # A reply may have been lost on its way here.
                 if time.monotonic() >= deadline:
                     raise
+                if not warned:
+                    logging.getLogger("rts.bus").warning("Waiting up to %g s: %s", self._patience, error)
+                    warned = True
             time.sleep(0.25)
 
     def _settle(self) -> None:

@@ -9,14 +9,23 @@ from rts.errors import InputError
 
 
 class Subscription(msgspec.Struct, frozen=True, kw_only=True):
-    """`lag` counts the results, wanted or not, that it has yet to pass; `consumers` are connected now."""
+    """It has acknowledged every position up to `passed`. `lag` counts the results left, wanted or not."""
 
     name: str
     filter: Filter
+    passed: int
     lag: int
     unacknowledged: int
     consumers: int
 
+
+PASSED = """
+local function passed(group)
+  local pending = call('XPENDING', RESULTS, group.name)[2]
+  local place = tonumber((pending or group['last-delivered-id']):match('%d+')) - (pending and 1 or 0)
+  return math.max(place, state('trimmed'))
+end
+"""
 
 _OPEN = """
 local stored = call('HGET', SUBSCRIPTIONS, ARGV[1])
@@ -28,6 +37,7 @@ return ARGV[2]
 
 _LIST = (
     IS_PRESENT
+    + PASSED
     + """
 local rows = {}
 if call('EXISTS', RESULTS) == 0 then return rows end
@@ -38,7 +48,8 @@ for _, pairs in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
   end
   local place = math.max(tonumber(group['last-delivered-id']:match('%d+')), state('trimmed'))
   local filter = call('HGET', SUBSCRIPTIONS, group.name) or '{}'
-  rows[#rows + 1] = {group.name, filter, state('scored') - place + group.pending, group.pending, present}
+  local lag = state('scored') - place + group.pending
+  rows[#rows + 1] = {group.name, filter, passed(group), lag, group.pending, present}
 end
 return rows
 """
@@ -96,11 +107,12 @@ def list_all(bus: Bus) -> list[Subscription]:
         Subscription(
             name=name.decode(),
             filter=msgspec.json.decode(stored, type=Filter),
+            passed=passed,
             lag=lag,
             unacknowledged=pending,
             consumers=present,
         )
-        for name, stored, lag, pending, present in bus.run(_LIST)
+        for name, stored, passed, lag, pending, present in bus.run(_LIST)
     ]
 
 

@@ -5,7 +5,6 @@ import time
 import kombu
 import pytest
 import redis
-from msgspec.structs import replace
 
 from rts import Publisher, Subscriber
 from rts.bus import dead, flights, status
@@ -35,7 +34,8 @@ def test_a_retry_gives_one_result_and_new_text_another(bench):
 
 
 def test_the_repeat_window_ends(bench):
-    publisher = Publisher(replace(bench.settings, repeat_seconds=1))
+    bench.bus.set("repeat_seconds", 1)
+    publisher = Publisher(bench.url)
     publisher.publish("again")
     time.sleep(1.05)
     assert publisher.publish_many(["again"]) == (1, 0)

@@ -25,7 +25,7 @@ def test_the_queue_gives_what_the_classifier_gives(stack):
         {"id": "page", "html": page, "url": "https://example.com/", "meta": {"n": [1, None]}},
         {"id": "empty", "text": ""},
         {"id": "target", "text": "I love Acme. Zeta is awful.", "targets": ["Acme", "Zeta|Z"]},
-        {"id": "large", "text": posts.post(2, sentences=90_000)},
+        {"id": "large", "text": posts.post(2, sentences=110_000)},
     ]
     assert len(documents[-1]["text"]) > 5_000_000
     documents = [document | {"channel": "same"} for document in documents]
@@ -88,7 +88,7 @@ def test_status_metrics_and_health(stack):
 
 
 def test_secrets_stay_private(stack):
-    password = re.search(r"//:(\w+)@", stack.settings.redis_url)[1]
+    password = re.search(r":(\w+)@", stack.settings.redis_url)[1]
     assert password not in stack.output + "".join(stack.logs().values())
     processes = [process for some in stack.processes().values() for process in some]
     assert password not in str([process.cmdline() for process in processes])

@@ -120,9 +120,10 @@ def test_full_results_pause_the_pipeline_until_every_name_has_passed(bench, scor
     fast, slow = (Subscriber(name=name, server=bench.url) for name in ("fast", "slow"))
     assert ids(fast, 10) == list(range(10))
     held = slow.read()
+    slow.ack(held[1:])
     assert bench.drain() == "results full"
-    assert "'slow' has 10 to read" in holdups()
-    slow.ack(held)
+    assert "'slow' has 1 to acknowledge" in holdups()
+    slow.ack(held[:1])
     assert bench.drain() == "empty"
     assert ids(fast, 2) == ids(slow, 2) == [10, 11]
     assert "Paused" not in holdups()

@@ -1,9 +1,12 @@
 """The life of `rts up`, beside the session's own."""
 
+import json
+
 import psutil
 import redis
 
 from rts_services.stack.servers import free_port
+from rts_services.stack.supervision import end_leftovers
 from tests import posts
 from tests.servers import wait_for
 from tests.stack import Stack, receive
@@ -36,7 +39,8 @@ def test_its_own_servers_a_restart_and_no_orphans(stack, tmp_path, opensearch_ur
     assert (done.returncode, done.stderr.count("\n")) == (3, 1)
     assert "start `rts up`" in done.stderr
 
-    with Stack(home, opensearch_url=opensearch_url) as second:
+    # As from a shell that has sourced the first run's URLs.
+    with Stack(home, opensearch_url=opensearch_url, redis_url=first.settings.redis_url) as second:
         assert second.settings.redis_url == first.settings.redis_url != stack.settings.redis_url
         assert sorted(result.id for result in receive(second.subscriber(), 20)) == list(range(20))
         processes = second.processes()
@@ -60,3 +64,12 @@ def test_load_puts_a_case_base_into_service(tmp_path, bench, opensearch_url):
     done = Stack(tmp_path, redis_url=bench.url, opensearch_url=opensearch_url).rts("load")
     assert f"Version {bench.bus.get('version')} is in service" in done.stderr
     assert bench.bus.get("version") != "v1"
+
+
+def test_what_a_killed_supervisor_left_is_ended_and_nothing_else(tmp_path):
+    with psutil.Popen(["sleep", "60"]) as left, psutil.Popen(["sleep", "60"]) as stranger:
+        listed = [(left.pid, left.create_time()), (stranger.pid, stranger.create_time() - 100)]
+        (tmp_path / "processes.json").write_text(json.dumps(listed))
+        end_leftovers(tmp_path)
+        assert (left.is_running(), stranger.is_running()) == (False, True)
+        stranger.kill()
