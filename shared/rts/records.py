@@ -136,6 +136,8 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
         if len(packed) > MAX_DOCUMENT_BYTES:
             raise InputError(f"the document is {len(packed):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
         document = _unpack(packed)
+        if document.meta:
+            msgspec.json.encode(document.meta)  # It comes back in the result, which must print as JSON.
     except InputError:
         raise
     except UnicodeEncodeError:

@@ -1,13 +1,13 @@
 """The entry point: gathers the commands and turns errors into one line and an exit code."""
 
 import importlib
-import importlib.util
 import os
 import sys
 
 import typer
 
 from rts.errors import RtsError
+from rts_services.cli.output import inert
 
 MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "search")
 
@@ -20,8 +20,7 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in MODULES:
-        if importlib.util.find_spec(f"rts_services.cli.{name}"):
-            app.add_typer(importlib.import_module(f"rts_services.cli.{name}").app)
+        app.add_typer(importlib.import_module(f"rts_services.cli.{name}").app)
     return app
 
 
@@ -31,9 +30,9 @@ def main() -> None:
     try:
         build()(prog_name="rts")
     except RtsError as error:
-        print(f"rts: {error}", file=sys.stderr)
+        print(f"rts: {inert(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print(f"rts: {where}{error.strerror or error}", file=sys.stderr)
+        print(f"rts: {inert(where + str(error.strerror or error))}", file=sys.stderr)
         sys.exit(1)

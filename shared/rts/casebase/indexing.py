@@ -59,8 +59,8 @@ def strongest_terms(model: Model, cases: Sequence[Review]) -> Terms:
         tokens = split([case.text for case in cases[start : start + 500]], known=model.words["rts"].keys)
         grams = grams_of(tokens)
         charges = model.terms.table.charges(grams)
-        _, factors = reading.read(model.terms, tokens, grams, charges)
-        parts.append(learned.query_terms(tokens, grams, charges, factors))
+        _, token_parts = reading.read(model.terms, tokens, grams, charges)
+        parts.append(learned.query_terms(tokens, grams, charges, token_parts))
     return concatenate(parts)
 
 

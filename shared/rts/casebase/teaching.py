@@ -48,7 +48,7 @@ def own_parts(base: Version, reviews: Sequence[Review]) -> dict[str, bytes]:
 
 
 def _lexicon(keys: Array, rows: Array, targets: Array, table: GramTable) -> Lexicon:
-    """A term counts by how well it parts the user's labels, and by its strength in the model if it has one."""
+    """A term counts by how well it parts the user's labels, and by its strength in the model."""
     new = firsts(keys)
     terms, keys = new.cumsum() - 1, keys[new]
     pro, contra = (

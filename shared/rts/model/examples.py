@@ -12,6 +12,7 @@ from rts.records import Review
 
 FOLDS = 3
 _MOST = 6_000  # Of one label in one domain
+_TERSE_CHARACTERS = 250
 _SIGNS = {"positive": 1, "negative": -1}
 _WRITTEN = Path(__file__).with_name("written")
 
@@ -22,7 +23,7 @@ class Examples(msgspec.Struct, frozen=True):
     groups: Array  # Kind and domain, as in "reviews/books"
     folds: Array  # A domain lies wholly in one fold
     polarity_weights: Array
-    opinions: Array  # 1 where the text holds an opinion
+    terse_weights: Array
     opinion_weights: Array
 
 
@@ -55,8 +56,10 @@ def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
     balanced = np.array([32 * shares[group] / sizes[group, sign] for _, sign, group, _ in rows])
     reviewed, ours = np.strings.startswith(groups, "reviews/"), groups == "written/"
     polarity = np.where(reviewed | ours, balanced, balanced / 2) * (signs != 0)
+    brief = np.array([len(row[0]) < _TERSE_CHARACTERS for row in rows])
+    terse = polarity * np.where(reviewed, 0.7 * brief, 2) + 0.3 * (signs == 0) * ~ours
     opinion = np.where(reviewed, balanced / 8, np.where(signs == 0, np.where(ours, 6.0, 1.0), 0.5))
-    return Examples([row[0] for row in rows], signs, groups, folds, polarity, 1.0 * (signs != 0), opinion)
+    return Examples([row[0] for row in rows], signs, groups, folds, polarity, terse, opinion)
 
 
 def _faces(

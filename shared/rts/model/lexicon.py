@@ -1,7 +1,7 @@
 """The project's model-written list of graded opinion words, as hints for training.
 
-A grade is not a weight. Training learns from the reviews what each grade is worth, plain and negated, and each
-word's own weight is added to that. So a word that the reviews never hold still counts for something.
+A grade is not a weight. Training learns from the reviews what each grade is worth, plain and negated, and
+each word's own weight is added to that. So a word that the reviews never hold still counts for something.
 """
 
 import numpy as np

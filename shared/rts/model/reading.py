@@ -1,107 +1,85 @@
 """Reads whole texts with the term model, clause by clause.
 
-A clause counts for more or less by two factors. Its relevance is how much the passage around it reads as
-opinion, so that pages of fact do not drown a short review. Its gate is learned from cues such as the word
-that opens it, the word that opens the next ("but"), and its place in the text.
+A clause counts by its relevance and by its gate. The gate is learned, apart for praise and for complaint,
+from cues such as the word that opens the clause, the word that opens the next ("but"), and its place.
 """
 
-from itertools import pairwise
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from rts.arrays import Array, firsts, locate, offsets_of, sizes_of, total
+from rts.arrays import Array, locate, offsets_by, offsets_of, sizes_of, total
 from rts.batch import Leaning
-from rts.model.terms import PRECISION, Charges, TermModel
+from rts.model.relevance import relevance
+from rts.model.terms import Charges, TermModel
 from rts.text.grams import Grams
 from rts.text.tokens import Tokens
 
-DAMPING = 4.0  # Added to a text's energy, so that one faint word is not a sure verdict
-REACH = 20  # Tokens on either side of a clause that make its passage
-SLOPE, FLOOR, SWITCH, PLAIN, SHORT, DOUBT = 1.0, 0.5, 4.0, 300, 6, 0.5
+DAMPING = 8.0  # Added to a text's energy, so that one faint word is not a sure verdict
+# Each time plain fact doubles a text, opinion and conflict lose this: some passage stands out by chance.
+_DOUBT = 0.3
+_OUTSPOKEN = 0.4  # Only what a clause says beyond this counts as conflict.
 _PLACES, _EIGHTHS, _LENGTHS, _GRADES = 5, 8, 8, 8
 
 
-class Clauses(msgspec.Struct, frozen=True):
-    """One entry a clause, except `peak` and `length`, which have one a text."""
+class Sums(NamedTuple):
+    """One entry a text, counting each clause by its relevance."""
 
-    rows: Array
-    scale: Array  # Relevance over the text's norm: turns a charge into a logit, before the gate
-    lean: Array  # Scaled polarity
-    cues: Array  # A row for each kind of cue, holding columns of TermModel.gates
+    energy: Array
     opinion: Array
     length: Array
-    padding: Array
+
+
+class Clauses(NamedTuple):
+    polarity: Array  # Each token's part of the logit, before its clause's gate
+    rows: Array
+    lean: Array  # Each clause's polarity
+    cues: Array  # A row for each kind of cue, holding columns of TermModel.gates
+    sums: Sums
 
 
 def cue_count(openers: Array) -> int:
     return 3 * (len(openers) + 1) + 2 * _PLACES + _EIGHTHS + _LENGTHS + _GRADES
 
 
-def _smooth(evidence: Array, heads: Array) -> Array:
-    """Each clause's evidence with what its neighbours pass on: a two-state chain that pays SWITCH to change."""
-    values, margins = evidence.tolist(), evidence.tolist()
-    for start, end in pairwise([*heads.tolist(), len(values)]):
-        for order in (range(start, end), range(end - 1, start - 1, -1)):
-            carried = 0.0
-            for clause in order:
-                margins[clause] += carried
-                carried += values[clause]
-                carried = SWITCH if carried > SWITCH else -SWITCH if carried < -SWITCH else carried
-    return np.array(margins)
-
-
 def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -> Clauses:
     count, starts = len(tokens.offsets) - 1, grams.openers
     ends = np.append(starts, len(grams.rows))[1:]
-    rows = grams.rows[starts]
-    heads = firsts(rows).nonzero()[0]
+    rows, sizes = grams.rows[starts], ends - starts
 
-    sizes = ends - starts
-    opinions = np.add.reduceat(charges.opinion, starts) / PRECISION
-    own = opinions / np.sqrt(sizes)
-    lengths = sizes_of(tokens.offsets)
-    margins = _smooth(SLOPE * (own - FLOOR) * np.minimum(sizes / SHORT, 1), heads)
-    likely = -np.logaddexp(0, -margins)
-    likely -= np.maximum.reduceat(likely, heads).repeat(np.diff(heads, append=len(rows)))
-    relevance = np.exp(likely)
-    # A few plain sentences are part of a review; pages of them are not.
-    plain = lengths - total(rows, relevance * sizes, count)
-    relevance += (1 - relevance) / (1 + (plain[rows] / PLAIN) ** 4)
-    length = total(rows, relevance * sizes, count)
-    opinion = total(rows, relevance * opinions, count)
-    padding = np.log2((lengths + 1) / (length + 1))
-    energy = total(rows, relevance * np.add.reduceat(charges.energy, starts), count)
-    scale = relevance / np.sqrt(energy + DAMPING)[rows]
+    def by_clause(values: Array) -> Array:
+        return np.add.reduceat(values.sum(0), starts)
 
-    def words(places: Array) -> Array:
-        numbers = np.zeros(len(places), np.int64)
-        found, known = locate(openers, tokens.keys[places])
-        numbers[found] = known + 1
-        return numbers
+    opinions = by_clause(charges.opinion)
+    relevant = relevance(rows, tokens.breaks[ends - 1], sizes, opinions, by_clause(charges.energy))
+    # The repeats of an n-gram in a text share one weight.
+    shares = np.tile(relevant.repeat(sizes), (3, 1))
+    shares /= np.maximum(np.bincount(charges.repeats.ravel(), shares.ravel()), 1)[charges.repeats]
+    energy = total(rows, by_clause(charges.energy * shares), count)
+    polarity = (charges.polarity * shares).sum(0) / np.sqrt(energy + DAMPING).repeat(sizes_of(tokens.offsets))
+    length = total(rows, relevant * sizes, count)
 
-    opener = words(starts)
-    sizes = np.bincount(rows, minlength=count)
-    before = np.arange(len(rows)) - offsets_of(sizes)[rows]
-    after = sizes[rows] - 1 - before
+    edges = np.zeros(2 * len(starts), np.int64)
+    found, known = locate(openers, tokens.keys[np.concatenate([starts, ends - 1])])
+    edges[found] = known + 1
+    opener, closer = edges.reshape(2, -1)
+    offsets, counted = offsets_by(rows, count), offsets_of(relevant > 0.5)
+    before, after = counted[:-1] - counted[offsets[rows]], counted[offsets[rows + 1]] - counted[1:]
     kinds = [
         (opener, len(openers) + 1),
         (np.append(opener, 0)[1:] * (after > 0), len(openers) + 1),
-        (words(ends - 1), len(openers) + 1),
+        (closer, len(openers) + 1),
         (before, _PLACES),
         (after, _PLACES),
-        (before * _EIGHTHS // sizes[rows], _EIGHTHS),
+        (before * _EIGHTHS // (before + after + 1), _EIGHTHS),
         (np.log2(length + 1)[rows], _LENGTHS),
-        (np.maximum(own + 3, 0), _GRADES),
+        (np.maximum(opinions / np.sqrt(sizes) + 3, 0), _GRADES),
     ]
-    cues = np.empty((len(kinds), len(rows)), np.int64)
-    base = 0
-    for cue, (values, size) in zip(cues, kinds, strict=True):
-        cue[:] = np.minimum(values, size - 1) + base
-        base += size
-    return Clauses(
-        rows, scale, scale * np.add.reduceat(charges.polarity, starts), cues, opinion, length, padding
-    )
+    values, widths = zip(*kinds, strict=True)
+    bounds = offsets_of(list(widths))[:, None]
+    cues = np.minimum(np.array(values, np.int64) + bounds[:-1], bounds[1:] - 1)
+    sums = Sums(energy, total(rows, relevant * opinions, count), length)
+    return Clauses(polarity, rows, np.add.reduceat(polarity, starts), cues, sums)
 
 
 def gates_of(clauses: Clauses, gates: Array) -> Array:
@@ -109,38 +87,30 @@ def gates_of(clauses: Clauses, gates: Array) -> Array:
     return weights
 
 
-def sides(clauses: Clauses, gates: Array) -> tuple[Array, Array]:
-    """Each text's evidence for and against, both as positive logits."""
-    lean, count = clauses.lean * gates, len(clauses.length)
-    return total(clauses.rows, np.maximum(lean, 0), count), total(clauses.rows, np.maximum(-lean, 0), count)
+def _sides(rows: Array, lean: Array, count: int, least: float = 0) -> tuple[Array, Array]:
+    return total(rows, np.maximum(lean - least, 0), count), total(rows, np.maximum(-lean - least, 0), count)
 
 
-def opinion_signs(pro: Array, contra: Array, opinion: Array, length: Array) -> Array:
+def opinion_signs(rows: Array, lean: Array, sums: Sums) -> Array:
     """What tells a text with an opinion from one with none, a row for each sign."""
-    signs = [opinion / np.sqrt(length + 1), np.maximum(pro, contra), pro + contra, np.log2(length + 1)]
-    return np.array([np.ones_like(pro), *signs])
+    pro, contra = _sides(rows, lean, len(sums.length))
+    length = sums.length + 1
+    signs = [sums.opinion / np.sqrt(length), np.sqrt(sums.energy / length), np.log2(length)]
+    return np.array([np.ones_like(pro), np.maximum(pro, contra), pro + contra, *signs])
 
 
-def _leaning(
-    model: TermModel, pro: Array, contra: Array, opinion: Array, length: Array, doubt: Array | float
-) -> Leaning:
-    logits = (opinion_signs(pro, contra, opinion, length) * model.opinion_weights[:, None]).sum(0) - doubt
-    return Leaning(pro - contra, np.full(len(pro), model.bias), logits, np.minimum(pro, contra))
-
-
-def lean_passages(
-    model: TermModel, pro: Array, contra: Array, energy: Array, opinion: Array, length: Array
-) -> Leaning:
-    """The leaning of passages that the caller has cut out and summed."""
-    scale = 1 / np.sqrt(energy + DAMPING)
-    return _leaning(model, pro * scale, contra * scale, opinion, length, 0)
+def leaning_of(model: TermModel, rows: Array, lean: Array, sums: Sums, doubt: Array | float = 0) -> Leaning:
+    """From the weighted polarity of each clause, and the text or target that it belongs to."""
+    count = len(sums.length)
+    opinion = (opinion_signs(rows, lean, sums) * model.opinion_weights[:, None]).sum(0)
+    conflict = np.minimum(*_sides(rows, lean, count, _OUTSPOKEN))
+    return Leaning(total(rows, lean, count), np.full(count, model.bias), opinion - doubt, conflict - doubt)
 
 
 def read(model: TermModel, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Leaning, Array]:
-    """Each text's leaning, and the factor that turns each token's polarity into its part of the logit."""
+    """Each text's leaning, and each token's part of its logit."""
     clauses = clauses_of(tokens, grams, charges, model.openers)
     gates = gates_of(clauses, model.gates)
-    leaning = _leaning(
-        model, *sides(clauses, gates), clauses.opinion, clauses.length, DOUBT * clauses.padding
-    )
-    return leaning, (clauses.scale * gates)[grams.clauses]
+    doubt = _DOUBT * np.log2((sizes_of(tokens.offsets) + 1) / (clauses.sums.length + 1))
+    leaning = leaning_of(model, clauses.rows, clauses.lean * gates, clauses.sums, doubt)
+    return leaning, clauses.polarity * gates[grams.clauses]

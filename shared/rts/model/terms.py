@@ -1,58 +1,58 @@
-"""The rts profile's term model: learned n-gram weights, and how much each clause counts."""
+"""The rts profile's term model: learned n-gram weights, and the weights that combine them."""
 
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, firsts, locate, sort_pairs, total
+from rts.arrays import Array, firsts, locate, sort_pairs
 from rts.text.grams import Grams
 
 PRECISION = 1024  # The table holds whole numbers of this many to the unit.
-POLARITY, ENERGY, OPINION = range(3)
+POLARITY, TERSE, ENERGY, OPINION = range(4)
+_TERSE_SHARE, _TERSE_TOKENS = 0.7, 35
 
 
 class Charges(msgspec.Struct, frozen=True):
-    """What the n-grams that end at each token say, before their clause is weighed."""
+    """What each n-gram says before its clause is weighed, laid out as Grams.keys."""
 
-    by_order: Array  # Polarity of the word, pair and triple, laid out as Grams.keys
-    polarity: Array  # Their sum, where the repeats of an n-gram in a text share one weight
-    energy: Array  # Squared strength, shared likewise; the root of its sum normalises a text
-    opinion: Array  # How much more like an opinion than like plain fact, in whole 1/PRECISION
+    polarity: Array
+    energy: Array  # Squared strength; the root of its sum normalises a text
+    opinion: Array  # How much more it reads like opinion than like plain fact
+    repeats: Array  # The same number for the same n-gram in the same text
 
 
 class GramTable(msgspec.Struct, frozen=True):
-    """A row of POLARITY, ENERGY and OPINION for each of the sorted `keys`."""
+    """A row of four weights for each of the sorted `keys`.
+
+    TERSE is polarity again, as learned from sentences and short reviews, and as a difference from POLARITY.
+    The shorter a text is, the more of it is used.
+    """
 
     keys: Array
     values: Array
 
     def charges(self, grams: Grams) -> Charges:
-        size = len(grams.rows)
-        # Laid out token by token, so that the repeats of an n-gram in one text end up side by side.
-        keys, places = sort_pairs(grams.keys.T.ravel(), np.arange(3 * size))
+        keys, places = sort_pairs(grams.keys.ravel(), np.arange(grams.keys.size, dtype=np.uint32))
         new = firsts(keys)
-        starts = new.nonzero()[0]
-        found, entries = locate(self.keys, keys[starts])
-        values = np.zeros((3, len(starts)), np.float32)
-        values[:, found] = self.values.take(entries, axis=0).T
-        distinct = new.cumsum() - 1
-        tokens = places // 3
-        runs = (new | firsts(grams.rows[tokens])).cumsum() - 1
-        share = (1 / PRECISION / np.bincount(runs))[runs]
-        polarity, energy, opinion = values.take(distinct, axis=1)
-        by_order = np.empty(3 * size, np.float32)
-        by_order[places] = polarity / PRECISION
-        return Charges(
-            by_order.reshape(size, 3).T,
-            total(tokens, polarity * share, size),
-            total(tokens, energy * share, size),
-            total(tokens, opinion, size),
+        distinct = keys[new.nonzero()[0]]
+        found, entries = locate(self.keys, distinct)
+        values = np.zeros((4, len(distinct)), np.float32)
+        values[:, found] = self.values.take(entries, axis=0).T * np.float32(1 / PRECISION)
+
+        numbers, repeats = np.empty((2, len(keys)), np.int64)
+        numbers[places] = new.cumsum() - 1
+        repeats[places] = (new | firsts(np.tile(grams.rows.astype(np.int32), 3)[places])).cumsum() - 1
+        polarity, terse, energy, opinion = values.take(numbers, axis=1).reshape(4, *grams.keys.shape)
+        lengths = np.bincount(grams.rows)
+        polarity += terse * (_TERSE_SHARE / (1 + (lengths / _TERSE_TOKENS) ** 3)).astype(np.float32).repeat(
+            lengths
         )
+        return Charges(polarity, energy, opinion, repeats.reshape(grams.keys.shape))
 
 
 class TermModel(msgspec.Struct, frozen=True):
     table: GramTable
-    openers: Array  # Sorted keys of the words that often open a clause
+    openers: Array  # Sorted keys of the words that often open or close a clause
     gates: Array  # For negative and positive clauses, what each cue adds to the clause's weight
     bias: float
     opinion_weights: Array
-    vote: float  # What a unanimous vote of identical public cases adds to the logit
+    vote: float  # What a unanimous vote of identical public cases would add to the logit

@@ -20,6 +20,7 @@ from rts.text.tokens import split, split_all
 
 _OPENERS = 400
 _GATE_PENALTY = 30.0
+_PLAIN_WEIGHT = 0.9
 _VOTE = 0.3
 
 
@@ -85,10 +86,10 @@ def _fit_gates(examples: Examples, unseen: list[tuple[Array, Clauses]], cues: in
 
 def _fit_opinion(examples: Examples, unseen: list[tuple[Array, Clauses]], gates: Array) -> Array:
     signs = [
-        reading.opinion_signs(
-            *reading.sides(clauses, reading.gates_of(clauses, gates)), clauses.opinion, clauses.length
-        )
+        reading.opinion_signs(clauses.rows, clauses.lean * reading.gates_of(clauses, gates), clauses.sums)
         for _, clauses in unseen
     ]
     rows = np.concatenate([rows for rows, _ in unseen])
-    return logistic.fit(np.hstack(signs).T, examples.opinions[rows], examples.opinion_weights[rows], 1.0)
+    # Fitting the n-grams weighs plain fact up, to learn from little of it. The threshold must not lean that way.
+    weights = np.where(examples.signs == 0, _PLAIN_WEIGHT, examples.opinion_weights)[rows]
+    return logistic.fit(np.hstack(signs).T, examples.signs[rows] != 0, weights, 1.0)

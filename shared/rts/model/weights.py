@@ -14,9 +14,11 @@ from rts.text.grams import Grams
 from rts.text.tokens import Tokens
 
 _LEAST_TEXTS = 4  # An n-gram in fewer texts is left out, which also keeps any one review out of the model.
-_PENALTY, _DROPOUT, _POWER, _LIKENESS = 1 / 12, 0.1, 0.75, 0.3
-_OPINION_PENALTY = 0.5
-_HINT, _FLOOR = 0.5, 0.6
+_POWER = 0.75
+_LIKENESS, _HINT = 0.3, 0.5  # The scale of a word's vector and of its grade, beside its own feature
+_FLOOR = 0.5  # The least strength of a mildly graded word
+# Penalty and dropout
+_POLARITY_FIT, _TERSE_FIT, _OPINION_FIT = (1 / 12, 0.1), (0.15, 0.3), (0.5, 1.5)
 
 
 class Learner:
@@ -47,24 +49,32 @@ class Learner:
         self._floor[self.keys.searchsorted(listed)] = _FLOOR * np.sqrt(grades)
 
     def fit(self, used: Array) -> GramTable:
-        polarity, strength = self._polarity(self._examples.polarity_weights * used)
-        values = np.stack([polarity, strength**2, self._opinion(used, strength)], axis=1)
+        examples = self._examples
+        targets, weights = (examples.signs + 1) / 2, examples.polarity_weights * used
+        strength = self._strength(weights)
+        norms = np.sqrt(self._presence @ strength**2 + DAMPING)
+        polarity = self._regress(strength, norms, targets, weights, *_POLARITY_FIT)
+        terse = self._regress(strength, norms, targets, examples.terse_weights * used, *_TERSE_FIT)
+        values = np.stack([polarity, terse - polarity, strength**2, self._opinion(used, strength)], axis=1)
         return GramTable(self.keys, np.rint(values * PRECISION).clip(-32767, 32767).astype(np.int16))
 
-    def _polarity(self, weights: Array) -> tuple[Array, Array]:
-        """Each n-gram is scaled by its naive Bayes log ratio, and each text to unit length."""
+    def _strength(self, weights: Array) -> Array:
+        """Each n-gram is scaled by the size of its naive Bayes log ratio."""
         signs = self._examples.signs
         pro, contra = (self._presence.T @ (weights * (signs == sign)).astype(np.float32) for sign in (1, -1))
         ratio = np.log((pro + 1) / (contra + 1) * (contra.sum() + 1) / (pro.sum() + 1))
-        strength = np.maximum(np.abs(ratio) ** _POWER * (pro + contra > 0), self._floor)
-        norms = np.sqrt(self._presence @ strength**2 + DAMPING)
-        return self._regress(strength, norms, (signs + 1) / 2, weights, _PENALTY, _DROPOUT), strength
+        strength: Array = np.maximum(np.abs(ratio) ** _POWER * (pro + contra > 0), self._floor)
+        return strength
 
     def _opinion(self, used: Array, strength: Array) -> Array:
-        weights = self._examples.opinion_weights * used
+        examples = self._examples
         scales = (1 + strength / 2).astype(np.float32)
         return self._regress(
-            scales, np.sqrt(self._lengths), self._examples.opinions, weights, _OPINION_PENALTY, 0
+            scales,
+            np.sqrt(self._lengths),
+            examples.signs != 0,
+            examples.opinion_weights * used,
+            *_OPINION_FIT,
         )
 
     def _regress(

@@ -18,17 +18,17 @@ _IN_DOMAIN_TERMS = 4
 _IN_DOMAIN_WEIGHT = 0.6
 _BINDING = 0.25  # A pair or triple at least this strong is shown whole.
 _NEGATOR_REACH = 4
-_MIXED_LEAST, _MIXED_RATIO = 1.0, 1.5
+_MIXED_LEAST, _MIXED_RATIO = 0.3, 0.5
 _LABELS: list[Label] = ["negative", "positive", "mixed", "neutral"]
 
 
-def query_terms(tokens: Tokens, grams: Grams, charges: Charges, factors: Array) -> Terms:
+def query_terms(tokens: Tokens, grams: Grams, charges: Charges, parts: Array) -> Terms:
     """Join tokens into phrases where a strong n-gram or a negation binds them, and keep the weightiest.
 
     A phrase weighs what all the n-grams that end in it add to the logit, here and wherever it is repeated.
     """
     word = tokens.kinds == WORD
-    sizes = np.abs(charges.by_order)
+    sizes = np.abs(charges.polarity)
     binds = (sizes[1:] >= _BINDING) & (sizes[1:] >= sizes[0] / 2)
     joined = binds[0] | binds[1]
     joined[:-1] |= binds[1, 1:]
@@ -42,7 +42,7 @@ def query_terms(tokens: Tokens, grams: Grams, charges: Charges, factors: Array) 
     joined[:1] = False
     starts = (~joined).nonzero()[0]
     ends = np.append(starts, len(word))[1:]
-    weights = np.add.reduceat(charges.polarity * factors, starts)
+    weights = np.add.reduceat(parts, starts)
     # A phrase is searched for by its strongest word.
     ranked = sizes[0].view(np.int32).astype(np.int64) << 32 | grams.keys[0]
     keys = np.maximum.reduceat(ranked, starts).astype(np.uint32)
@@ -80,13 +80,13 @@ def queries(terms: Terms, nearest_domains: Array) -> Queries:
     return Queries(bags(terms, nearest_domains), CASES)
 
 
-def decide(leaning: Leaning) -> tuple[list[Label], list[float], Array]:
-    """Labels, scores and logits."""
+def decide(leaning: Leaning) -> tuple[list[Label], list[float]]:
+    """Labels and scores."""
     logits = leaning.terms + leaning.bias
     mixed = leaning.conflict > np.maximum(_MIXED_LEAST, _MIXED_RATIO * np.abs(logits))
     labels = np.where(leaning.opinion < 0, 3, np.where(mixed, 2, logits >= 0))
     scores = np.copysign(np.maximum(np.abs(np.tanh(logits / 2)).round(6), 1e-6), logits)
-    return [_LABELS[label] for label in labels.tolist()], scores.tolist(), logits
+    return [_LABELS[label] for label in labels.tolist()], scores.tolist()
 
 
 def judge(near: Neighbours, leaning: Leaning, domains: Array, model: TermModel) -> Verdicts:
@@ -100,7 +100,7 @@ def judge(near: Neighbours, leaning: Leaning, domains: Array, model: TermModel) 
     logits = leaning.terms + leaning.bias + cases
     # The user's cases add opinion as far as they strengthen the verdict, and remove it as they weaken it.
     opinion = leaning.opinion + np.abs(logits) - np.abs(logits - taught)
-    labels, scores, _ = decide(Leaning(leaning.terms + cases, leaning.bias, opinion, leaning.conflict))
+    labels, scores = decide(Leaning(leaning.terms + cases, leaning.bias, opinion, leaning.conflict))
     confidences, intensities = sigmoid(np.array([np.abs(logits), opinion])).round(4).tolist()
     return Verdicts(
         labels, scores, confidences, intensities, cases, similarities, weights, np.arange(len(weights))

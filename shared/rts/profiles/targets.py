@@ -1,29 +1,40 @@
 """Sentiment toward a name, judged from the words around its mentions.
 
-Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in the
-same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share what is said.
+Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in
+the same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share what is said.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from rts.arrays import Array, firsts, ranges, total
+from rts.arrays import Array, distinct_pairs, firsts, offsets_by, ranges, sizes_of, total
 from rts.batch import Batch
 from rts.model import reading
-from rts.model.terms import PRECISION, Charges, TermModel
+from rts.model.terms import Charges, TermModel
 from rts.profiles.learned import decide
 from rts.records import Label, Span, Target
 from rts.text.grams import Grams, shifted
 from rts.text.mentions import mentions
 from rts.text.tokens import PAUSE, STOP, Tokens, vocabulary
 
-# By how much a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
+# By what a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
 # often about it ("It broke.") than what comes before.
 _FOLLOWING = np.array([0.4, 0.25, 0.6, 1.0])
 _PRECEDING = np.array([0.1, 0.25, 0.5, 1.0])
 _FADE = 25  # Tokens over which a tie weakens by a factor of e
 _COMPARED = -0.7  # What "A is better than B" says of B
+
+
+class _Said(NamedTuple):
+    """For each group of mentions, weighted sums over each clause that speaks of it."""
+
+    offsets: Array
+    polarity: Array
+    energy: Array
+    opinion: Array
+    length: Array
 
 
 @cache
@@ -51,13 +62,11 @@ def judge_targets(
                 )
                 owners.append(np.full(len(spans), number))
             number += 1
-    sums = np.zeros((5, number))
     if places:
-        groups, evidence = _evidence(np.hstack(places), tokens, grams, charges)
-        # A name counts a group once, however often the group holds it.
-        pairs = np.unique(np.concatenate(owners) << 32 | groups)
-        sums = np.array([total(pairs >> 32, column[pairs & 0xFFFFFFFF], number) for column in evidence])
-    labels, scores, _ = decide(reading.lean_passages(model, *sums))
+        groups, said = _evidence(np.hstack(places), tokens, grams, charges)
+        labels, scores = _judge(model, np.concatenate(owners), groups, said, number)
+    else:
+        labels, scores = ["neutral"] * number, [0.0] * number
 
     verdicts = iter(zip(labels, scores, strict=True))
     return {
@@ -69,6 +78,19 @@ def judge_targets(
     }
 
 
+def _judge(
+    model: TermModel, names: Array, groups: Array, said: _Said, count: int
+) -> tuple[list[Label], list[float]]:
+    names, groups = distinct_pairs(names, groups)
+    sizes = sizes_of(said.offsets)[groups]
+    rows, clauses = names.astype(np.int64).repeat(sizes), ranges(said.offsets[groups], sizes)
+    sums = reading.Sums(
+        *(total(rows, values[clauses], count) for values in (said.energy, said.opinion, said.length))
+    )
+    lean = said.polarity[clauses] / np.sqrt(sums.energy + reading.DAMPING)[rows]
+    return decide(reading.leaning_of(model, rows, lean, sums))
+
+
 def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
     name = asked.split("|")[0].strip()
     if refused:
@@ -76,8 +98,8 @@ def _target(asked: str, spans: list[Span], refused: str | None, label: Label, sc
     return Target(name, label, score, spans) if spans else Target(name, "neutral", None, [])
 
 
-def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Array, list[Array]]:
-    """From the mentions' token ranges: each one's group, and the groups' weighted sums."""
+def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Array, _Said]:
+    """From the mentions' token ranges: each one's group, and what is said of the groups."""
     joiners, comparers = _words()
     joins = np.isin(tokens.keys, joiners) | (tokens.kinds == PAUSE)
     order = places[0].argsort(kind="stable")
@@ -117,10 +139,13 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
     owners, weights = np.concatenate([before, after]), np.concatenate([back, forth])
     used = weights.nonzero()[0]
     owners, weights, at = owners[used], weights[used], used % len(at)
+    polarity, energy, opinion = (
+        values.sum(0)[at] for values in (charges.polarity, charges.energy, charges.opinion)
+    )
+    sizes = np.abs(weights)
     # Praise and complaint are told apart clause by clause, as for a whole text.
     pairs, inverse = np.unique(owners << 32 | grams.clauses[at], return_inverse=True)
-    lean = total(inverse, weights * charges.polarity[at], len(pairs))
-    sizes = np.abs(weights)
-    columns = (sizes**2 * charges.energy[at], sizes * charges.opinion[at] / PRECISION, sizes)
-    sides = [total(pairs >> 32, np.maximum(sign * lean, 0), len(starts)) for sign in (1, -1)]
-    return groups, sides + [total(owners, column, len(starts)) for column in columns]
+    columns = (weights * polarity, sizes**2 * energy, sizes * opinion, sizes)
+    return groups, _Said(
+        offsets_by(pairs >> 32, len(starts)), *(total(inverse, c, len(pairs)) for c in columns)
+    )

@@ -43,8 +43,8 @@ def _learned(batch: Batch, tokens: Tokens, domains: Array, version: Version) -> 
     model = version.model.terms
     grams = grams_of(tokens)
     charges = model.table.charges(grams)
-    leaning, factors = reading.read(model, tokens, grams, charges)
-    terms = learned.query_terms(tokens, grams, charges, factors)
+    leaning, parts = reading.read(model, tokens, grams, charges)
+    terms = learned.query_terms(tokens, grams, charges, parts)
     queries = [
         lessons.queries(grams, len(batch.documents), segment.lessons.lexicon)
         if segment.lessons

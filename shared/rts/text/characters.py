@@ -10,14 +10,14 @@ import numpy as np
 from rts.arrays import Array, offsets_of
 
 SKIP, GLAD, UPSET, SPACE = 1, 2, 3, 32  # SKIP is passed over without ending a word.
-STOPS = b".!?"
+STOPS = b".!?\n"
 
 _GLAD = (
     "😀😃😄😁😆😊🙂☺😍🥰😘😗😙😚😋😎🤩🥳🤗😇😌😻😺😸❤♥🧡💛💚💙💜🤍🤎🩷🩵💕💞💓💗💖💘💝❣"
     "👍👌👏🙌🫶💪🤘🎉🎊🥂🏆🥇💯🔥✨🌟🤤"
 )
 _UPSET = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠😡🤬👿😾😿😒🙄😑😬🫤🤢🤮🤦💔👎🖕💩🤡🗑💢🥱😧😦"
-_ALIKE = {"\n": ".", ";": ".", "…": ".", "。": ".", "•": ".", "\u2029": ".", "£": "$", "€": "$"}
+_ALIKE = {";": ".", "…": ".", "。": ".", "•": ".", "\u2029": "\n", "£": "$", "€": "$"}
 _ALIKE |= dict.fromkeys(":()—\u2013", ",") | dict.fromkeys("’‘`´ʼ\x92", "'") | dict.fromkeys("“”", '"')
 
 # Every branch starts from one character of the leading set, which lets the engine skip plain text quickly.
@@ -37,7 +37,7 @@ _MARKUP = re.compile(
     )""",
     re.VERBOSE,
 )
-_STANDS_FOR = {"block": ord("."), "heart": GLAD, "smile": GLAD, "frown": UPSET}
+_STANDS_FOR = {"block": ord("\n"), "heart": GLAD, "smile": GLAD, "frown": UPSET}
 
 
 def _fold_character(character: str) -> int:
@@ -49,7 +49,7 @@ def _fold_character(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return SKIP
     plain = unicodedata.normalize("NFKD", character)[0].lower()[0]
-    if plain in ".!?,$\"'":
+    if plain in ".!?\n,$\"'":
         return ord(plain)
     if not character.isalnum() or not plain.isalnum():
         return SPACE
@@ -61,7 +61,7 @@ _FOLDED = np.zeros(0x110000, np.uint8)
 
 
 def fold(texts: Sequence[str]) -> tuple[Array, Array]:
-    """The texts' bytes, each text closed by a full stop and a space, and the offset of each text."""
+    """The texts' bytes, each text closed by a line break and a space, and the offset of each text."""
     points = np.frombuffer("\n ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), "<u4")
     codes = _FOLDED.take(points)
     if not codes.all():

@@ -37,6 +37,7 @@ class Tokens(msgspec.Struct, frozen=True):
     kinds: Array
     starts: Array
     ends: Array
+    breaks: Array  # Whether a STOP also ends a paragraph
 
 
 def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
@@ -83,6 +84,9 @@ def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = Non
     origins = (codes != SKIP).nonzero()[0]
     codes = codes[origins]
 
+    line_ends = (codes == ord("\n")).nonzero()[0]
+    codes[line_ends] = ord(".")
+
     kinds = _KINDS.take(codes)
     edges = firsts(kinds).nonzero()[0]
     runs = (kinds[edges] != 0).nonzero()[0]
@@ -94,6 +98,8 @@ def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = Non
     starts, ends, kinds = starts[kept], ends[kept], kinds[kept]
     # A run of marks counts as its first, so a final full stop or a tenth emoji changes nothing.
     ends = np.where(kinds == WORD, ends, starts + 1)
+    breaks = np.zeros(len(kinds) + 1, bool)
+    breaks[starts.searchsorted(line_ends, "right")] = True
 
     keys = _hash(codes, starts, ends - starts)
     if stem:
@@ -103,7 +109,9 @@ def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = Non
     starts, ends = origins[starts], origins[ends - 1] + 1
     offsets = starts.searchsorted(bases)
     base = bases[:-1].repeat(offsets[1:] - offsets[:-1])
-    return Tokens(offsets, keys, kinds, (starts - base).astype(np.int32), (ends - base).astype(np.int32))
+    return Tokens(
+        offsets, keys, kinds, (starts - base).astype(np.int32), (ends - base).astype(np.int32), breaks[1:]
+    )
 
 
 def split_all(texts: Sequence[str], *, stem: bool = False, known: Array | None = None) -> Tokens:

@@ -22,6 +22,7 @@ from rts.errors import UnavailableError, UnknownVersionError
 from rts.records import Profile
 
 _CHUNK_BYTES = 2_000_000
+_DATA = "-data"
 _BULK_CASES = 2_000
 _LOAD_SECONDS = 300
 _SETTINGS = {"number_of_shards": 1, "auto_expand_replicas": "0-all"}
@@ -80,12 +81,14 @@ class OpenSearchCases:
                 raise
         self._client.cluster.health(index=index, wait_for_status="yellow", request_timeout=_LOAD_SECONDS)
 
-    def _index_cases(self, version: Version, segment: str, index: str) -> None:
+    def _index_cases(self, version: Version, segment: str, alias: str) -> None:
+        """Searches go through an alias that is added last, so none can meet a half-built index."""
+        if self._client.indices.exists_alias(name=alias):
+            return
+        index = alias + _DATA
         mappings = {"_source": {"enabled": False}, "dynamic": "strict", "properties": _CASE_FIELDS}
         self._create(index, mappings, refresh_interval="-1", **{"requests.cache.enable": False})
         count = len(version.segments[segment].stars)
-        if self._client.count(index=index)["count"] == count:
-            return
         fields = {profile: version.postings(segment, profile).bags(count) for profile in get_args(Profile)}
         for first in range(0, count, _BULK_CASES):
             lines = []
@@ -112,6 +115,7 @@ class OpenSearchCases:
             raise UnavailableError(
                 f"OpenSearch did not keep all the cases of {index}; see its log, then load again"
             )
+        self._client.indices.put_alias(index=index, name=alias)
 
     def load(self, version_id: str, home: Path) -> Version:
         """A version that searches OpenSearch. Its other parts are cached under `home`."""
@@ -158,7 +162,7 @@ class OpenSearchCases:
             for version_id in manifests.keys() - set(version_ids):
                 self._client.delete(index=self._versions, id=version_id, refresh=True, ignore=404)
             kept = [manifest for version_id, manifest in manifests.items() if version_id in version_ids]
-            used = {index for manifest in kept for index in self._indexes(manifest).values()}
+            used = {index + _DATA for manifest in kept for index in self._indexes(manifest).values()}
             for index in self._client.indices.get_alias(index=f"{self._prefix}-cases-*").keys() - used:
                 self._client.indices.delete(index=index, ignore=404)
             digests = [digest for manifest in kept for digest in manifest.parts.values()]
