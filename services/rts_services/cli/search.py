@@ -43,7 +43,8 @@ def search(
     summary = archive.summary()
     views = opposing(archive, Classifier(), " ".join(words), scope, limit)
     apart = "" if views.together or not views.matches else ", with the words far apart"
-    print(f"Matches: {views.matches:,} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
+    matches = f"{views.matches:,}{'+' if views.matches >= 10_000 else ''}"
+    print(f"Matches: {matches} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
     if refused := sum(summary.refused.values()):
         print(f"Not searched: {refused:,} that OpenSearch refused; see the archiver's log.", file=sys.stderr)
     if (format or ("table" if sys.stdout.isatty() else "jsonl")) == "table":

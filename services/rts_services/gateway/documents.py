@@ -90,7 +90,7 @@ async def score(request: Request, cluster: TheCluster) -> Response:
 def _publish(cluster: Cluster, documents: list[Document]) -> Receipt:
     """One append, not the Publisher's chunks, so that a refusal leaves nothing half done."""
     bodies = [msgspec.msgpack.encode(document, order="deterministic") for document in documents]
-    if (accepted := intake.append(cluster.bus, bodies, cluster.settings.repeat_seconds)) is None:
+    if (accepted := intake.append(cluster.bus, bodies)) is None:
         raise IntakeFullError("the intake is full, and none of these were accepted; try again shortly")
     return Receipt(accepted, len(documents) - accepted, [document.id for document in documents])
 

@@ -59,7 +59,7 @@ def results(
     key: Annotated[str | None, Query(description="Or a view's key.")] = None,
 ) -> Response:
     """Fetch whole results from the archive."""
-    if (id is None) == (key is None):
+    if (id is None) == (not key):
         raise InputError("give either `id` or `key`")
     return reply(cluster.archive.find(id=id, key=key))
 

@@ -10,7 +10,6 @@ import msgspec
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from rts.archive.entries import to_json
 from rts.bus.subscriber import Subscriber
 from rts.errors import RtsError
 from rts_services.gateway.cluster import Cluster
@@ -74,7 +73,7 @@ class EventStream(StreamingResponse):
         ids = self._ledger.note(positions) if self._ledger else map(str, positions)
         missed, self._subscriber.missed = self._subscriber.missed, 0
         return (b'event: missed\ndata: {"missed":%d}\n\n' % missed if missed else b"") + b"".join(
-            b"id: %b\ndata: %b\n\n" % (id.encode(), to_json(delivery.result))
+            b"id: %b\ndata: %b\n\n" % (id.encode(), msgspec.json.encode(delivery.result))
             for id, delivery in zip(ids, deliveries, strict=True)
         )
 

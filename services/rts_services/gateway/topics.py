@@ -1,5 +1,7 @@
 """Topics out: event streams, and the named subscriptions behind them."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
@@ -106,16 +108,20 @@ def acknowledge(
 @router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})
 def replay(cluster: TheCluster, name: str) -> None:
     """Move a subscription back to the oldest result retained."""
-    try:
+    with _if_known():
         subscriptions.replay(cluster.bus, name)
-    except InputError as error:
-        raise HTTPException(404, str(error)) from None
 
 
 @router.delete("/subscriptions/{name:path}", status_code=204, responses={404: _UNKNOWN})
 def delete_subscription(cluster: TheCluster, name: str) -> None:
     """Forget a subscription, and let go of the results that were kept for it."""
-    try:
+    with _if_known():
         subscriptions.delete(cluster.bus, name)
+
+
+@contextlib.contextmanager
+def _if_known() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise HTTPException(404, str(error)) from None

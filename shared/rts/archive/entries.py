@@ -14,6 +14,8 @@ import msgspec
 from rts.records import Result
 
 FORMAT = 1
+# Finding a passage in a text of megabytes would time out every search that it matches.
+SEARCHED_CHARACTERS = 100_000
 # The highlighter's marks: Unicode noncharacters, which are taken out of the text that is searched.
 MARK, UNMARK = "\ufdd0", "\ufdd1"
 
@@ -37,9 +39,9 @@ INDEX = {
         "_meta": {"format": FORMAT},
         "dynamic": "strict",
         "properties": {
-            **dict.fromkeys(("id", "channel", "label", "domain", "site", "digest", "refused"), _KEYWORD),
+            **dict.fromkeys(("id_key", "channel", "label", "domain", "site", "digest", "refused"), _KEYWORD),
             **dict.fromkeys(("scored", "published"), _TIME),
-            **dict.fromkeys(("title", "url", "result"), _UNSEARCHED),
+            **dict.fromkeys(("id", "title", "url", "result"), _UNSEARCHED),
             "score": {"type": "float"},
             # With offsets in the index, finding a passage does not analyse the whole text again.
             "text": {"type": "text", "analyzer": "words", "index_options": "offsets"},
@@ -87,15 +89,6 @@ def published_at(published: str | None, scored: float) -> float:
     return scored
 
 
-def to_json(result: Result) -> bytes:
-    """A `meta` that only msgpack can hold, such as one with a null key, becomes {"msgpack": base64}."""
-    try:
-        return msgspec.json.encode(result)
-    except (TypeError, ValueError, RecursionError):
-        packed = {"msgpack": msgspec.msgpack.encode(result.meta)}
-        return msgspec.json.encode(msgspec.structs.replace(result, meta=packed))
-
-
 def key_of(result: Result) -> str:
     """The same for a result that is delivered again, and for a document that is crawled again unchanged."""
     return _digest(result.topic.partition(".")[0], result.id, result.url, result.published, result.text)
@@ -103,10 +96,11 @@ def key_of(result: Result) -> str:
 
 def searchable(result: Result, scored: float) -> dict[str, Any]:
     channel, label, domain = result.topic.split(".")
-    plain = MARK not in result.text and UNMARK not in result.text
+    text = result.text[:SEARCHED_CHARACTERS].replace(MARK, " ").replace(UNMARK, " ")
     targets = {target_key(target.name): target for target in result.targets if target.spans}
     return {
-        "id": keyword(result.id),
+        "id": result.id,
+        "id_key": keyword(result.id),
         "channel": channel,
         "label": label,
         "domain": domain,
@@ -117,19 +111,21 @@ def searchable(result: Result, scored: float) -> dict[str, Any]:
         "title": result.title and result.title[:300],
         "url": result.url if len(result.url or "") <= 4_000 else None,
         "score": result.score,
-        "text": result.text if plain else result.text.replace(MARK, " ").replace(UNMARK, " "),
+        "text": text,
         "targets": [
             {"key": key, "name": keyword(target.name), "label": target.label}
             for key, target in targets.items()
         ],
-        "result": to_json(msgspec.structs.replace(result, text="") if plain else result).decode(),
+        "result": msgspec.json.encode(
+            msgspec.structs.replace(result, text="") if text == result.text else result
+        ).decode(),
     }
 
 
 def refused(result: Result, scored: float, cause: str, *, whole: bool) -> dict[str, Any]:
     """What stands in for an entry that OpenSearch would not take: the cause, and if `whole` the result."""
-    note = {"id": keyword(result.id), "scored": round(scored * 1000), "refused": cause}
-    return note | {"result": to_json(result).decode()} if whole else note
+    note = {"id_key": keyword(result.id), "scored": round(scored * 1000), "refused": cause}
+    return note | {"result": msgspec.json.encode(result).decode()} if whole else note
 
 
 def result_of(source: dict[str, Any]) -> Result:

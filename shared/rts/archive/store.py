@@ -139,7 +139,7 @@ class Archive:
 
     def find(self, *, id: str | int | None = None, key: str | None = None, limit: int = 20) -> list[Result]:
         """The results for a document's `id`, or the one with a view's `key`. The newest comes first."""
-        wanted = {"term": {"_id": key} if id is None else {"id": entries.keyword(id)}}
+        wanted = {"term": {"_id": key} if id is None else {"id_key": entries.keyword(id)}}
         search = {"query": wanted, "sort": {"scored": "desc"}, "size": limit, "_source": ["result", "text"]}
         hits = self.ask(search)[0]["hits"]["hits"]
         return [entries.result_of(hit["_source"]) for hit in hits if "result" in hit["_source"]]

@@ -5,11 +5,11 @@ and each is then judged on what it says about those words.
 """
 
 import datetime
-import re
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from rts.archive import passages
 from rts.archive.entries import MARK, UNMARK
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
@@ -26,7 +26,7 @@ CANDIDATES = 50
 _SLOP = 4  # lets "battery life" find "life of the battery"
 _ORDERS = ({"score": "desc"}, {"score": "asc"}, {"_score": "desc"})
 _HIGHLIGHT = {
-    "fields": {"text": {"number_of_fragments": 1, "fragment_size": 260, "order": "score"}},
+    "fields": {"text": {"number_of_fragments": 0}},
     "pre_tags": [MARK],
     "post_tags": [UNMARK],
 }
@@ -38,7 +38,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     score: float
     passage: str
     marks: list[Span]
-    id: str
+    id: str | int
     key: str
     title: str | None
     url: str | None
@@ -69,10 +69,14 @@ def opposing(archive: Archive, classifier: "Classifier", query: str, scope: Scop
     if not together:
         matches, hits = _candidates(archive, {"match": {"text": {"query": query, "operator": "and"}}}, scope)
 
-    passages = {_unmark(hit["highlight"]["text"][0]): hit for hit in hits if "highlight" in hit}
-    documents = [Document(text=text, targets=(_subject(text, marks),)) for text, marks in passages]
+    found = {
+        passage: hit
+        for hit in hits
+        if "highlight" in hit and (passage := passages.best(*hit["highlight"]["text"]))
+    }
+    documents = [Document(text=passage.text, targets=(passage.subject,)) for passage in found]
     sides: dict[str, list[View]] = {"positive": [], "negative": []}
-    for ((text, marks), hit), result in zip(passages.items(), classifier.score_many(documents), strict=True):
+    for ((text, marks), hit), result in zip(found.items(), classifier.score_many(documents), strict=True):
         verdict = next((target for target in result.targets if target.spans), result)
         if verdict.label in sides and verdict.score is not None:
             sides[verdict.label].append(_view(hit, text, marks, verdict.score))
@@ -88,30 +92,19 @@ def opposing(archive: Archive, classifier: "Classifier", query: str, scope: Scop
 
 def _candidates(archive: Archive, match: dict[str, Any], scope: Scope) -> tuple[int, list[dict[str, Any]]]:
     """The most positive, the most negative and the most relevant documents, each text once."""
-    search = {
-        "query": {"bool": {"must": match, "filter": scope.filters()}},
-        "size": CANDIDATES,
-        "collapse": {"field": "digest"},
+    query = {"bool": {"must": match, "filter": scope.filters()}}
+    search = {"query": query, "size": CANDIDATES, "collapse": {"field": "digest"}, "stored_fields": []}
+    replies = archive.ask(*(search | {"sort": order} for order in _ORDERS))
+    keys = {hit["fields"]["digest"][0]: hit["_id"] for reply in replies for hit in reply["hits"]["hits"]}
+    if not keys:
+        return 0, []
+    chosen = {
+        "query": {"bool": {"must": match, "filter": {"ids": {"values": list(keys.values())}}}},
+        "size": len(keys),
         "highlight": _HIGHLIGHT,
         "_source": ["id", "title", "url", "site", "published", "label"],
     }
-    replies = archive.ask(*(search | {"sort": order} for order in _ORDERS))
-    return replies[0]["hits"]["total"]["value"], [hit for reply in replies for hit in reply["hits"]["hits"]]
-
-
-def _unmark(fragment: str) -> tuple[str, tuple[Span, ...]]:
-    fragment = " ".join(fragment.split()).replace(f"{UNMARK} {MARK}", " ")
-    text, marks = "", []
-    for number, piece in enumerate(re.split(f"[{MARK}{UNMARK}]", fragment)):
-        if number % 2:
-            marks.append((len(text), len(text) + len(piece)))
-        text += piece
-    return text, tuple(marks)
-
-
-def _subject(text: str, marks: tuple[Span, ...]) -> str:
-    """A target whose aliases are the query's words as this passage spells them."""
-    return "|".join(dict.fromkeys(text[start:end] for start, end in marks)) or "?"
+    return replies[0]["hits"]["total"]["value"], archive.ask(chosen)[0]["hits"]["hits"]
 
 
 def _view(hit: dict[str, Any], passage: str, marks: tuple[Span, ...], score: float) -> View:

@@ -6,6 +6,7 @@ import { highlighted, open } from "./verdict.js";
 
 const SHOWN = 40;
 const LOOK_BACK = "-500";
+const NOTHING = "Nothing recent matches. Results appear here as they are scored: try “rts publish FILE”.";
 
 const form = $("#feed form");
 const list = $("#feed ol");
@@ -16,48 +17,47 @@ const showPattern = choice($("#feed .choice"), (pattern) => {
   restart();
 });
 
-let connection, newest, waiting;
+let connection, waiting;
 
 export function start() {
   onSubmit(form, restart);
   form.onchange = restart;
-  pause.onclick = () => {
-    pause.ariaPressed = pause.ariaPressed !== "true";
-    pause.textContent = pause.ariaPressed === "true" ? "Resume" : "Pause";
-    follow();
-  };
+  pause.onclick = () => (paused() ? restart() : setPaused(true));
   // A browser allows few connections to one host, so a hidden tab gives its own up.
-  document.addEventListener("visibilitychange", follow);
+  document.addEventListener("visibilitychange", () => paused() || restart());
   setInterval(flush, 250);
   restart();
 }
 
-function restart() {
-  showPattern(form.pattern.value.trim() || "#");
-  pause.ariaPressed = false;
-  pause.textContent = "Pause";
+const paused = () => pause.ariaPressed === "true";
+
+function setPaused(value) {
+  connection?.abort();
   waiting = [];
-  newest = 0;
-  fill(list);
-  follow();
+  Object.assign(pause, { ariaPressed: value, textContent: value ? "Resume" : "Pause" });
 }
 
-/** Always starts near the newest result and skips what was shown, so that a long pause costs nothing. */
-async function follow() {
-  connection?.abort();
-  if (document.hidden || pause.ariaPressed === "true") return;
-  const { signal } = (connection = new AbortController());
+/** Starts again near the newest result, so that a long pause leaves nothing to catch up on. */
+function restart() {
+  setPaused(false);
+  if (document.hidden) return;
+  showPattern(form.pattern.value.trim());
+  fill(list);
+  connection = new AbortController();
+  follow(connection.signal);
+}
+
+async function follow(signal) {
   const query = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]));
+  let after = LOOK_BACK;
   while (!signal.aborted) {
     try {
-      for await (const { id, event, data } of events({ ...query, after: LOOK_BACK }, signal)) {
+      for await (const { id, event, data } of events({ ...query, after }, signal)) {
         if (signal.aborted) return;
+        after = id ?? after;
         if (event === "trouble") throw new Error(JSON.parse(data).detail);
-        if (!data) say(list.children.length ? "" : "Nothing recent matches. Results appear here as they are scored: try “rts publish FILE”.");
-        else if (!event && Number(id) > newest) {
-          newest = Number(id);
-          waiting = [...waiting.slice(1 - SHOWN), data];
-        }
+        if (!data) say(list.children.length ? "" : NOTHING);
+        else if (!event) waiting = [...waiting.slice(1 - SHOWN), data];
       }
     } catch (error) {
       if (signal.aborted) return;

@@ -12,7 +12,11 @@ const showGrouping = choice($("#trends .choice"), (value) => {
   draw(chart);
 });
 
+const FEW = 5;
+const MANY = 50;
+
 let by, drawn;
+let shown = FEW;
 
 export function start() {
   days.onchange = () => draw(chart);
@@ -22,12 +26,12 @@ export function start() {
 async function chart() {
   const earlier = drawn;
   drawn = null;
-  const ask = (by) => get("trends", { by, days: days.value, limit: 5 });
+  const ask = (by) => get("trends", { by, days: days.value, limit: Math.min(shown + 1, MANY) });
   // Until the reader chooses, show targets if there are any.
   let trends = await ask(by ?? "target");
   if (!by && !trends.series.length) trends = await ask("domain");
   showGrouping(by ?? trends.by);
-  drawn = JSON.stringify(trends);
+  drawn = JSON.stringify([shown, trends]);
   if (drawn === earlier) return undefined;
   if (!trends.overall.documents) return el("p.empty", "No archived document falls in this period.");
 
@@ -40,13 +44,19 @@ async function chart() {
         : { day: "numeric", month: "short", year: step > 86_400 ? "numeric" : undefined, timeZone: "UTC" };
   const dates = times.map((time) => new Date(time).toLocaleString(undefined, parts));
   const missing = { target: "No document here mentions a target. Publish them with “targets”.", site: "No document here has a URL." };
+  const more = trends.series.length > FEW && el("button.plain", { onclick: toggle }, shown === FEW ? "Show more" : "Show fewer");
   return [
     row(trends.overall, "All documents", dates),
-    trends.series.map((series) => row(series, trends.by === "domain" ? spaced(series.name) : series.name, dates)),
+    trends.series.slice(0, shown).map((series) => row(series, trends.by === "domain" ? spaced(series.name) : series.name, dates)),
     !trends.series.length && el("p.empty", missing[trends.by]),
     el(".axis", el("span", dates[0]), el("span", dates[dates.length >> 1]), el("span", dates.at(-1))),
-    el(".legend", el("span.positive", "positive"), el("span.negative", "negative"), el("span.neutral", "mixed or neutral"), "Net is positive less negative, as a share."),
+    el(".legend", el("span.positive", "positive"), el("span.negative", "negative"), el("span.neutral", "mixed or neutral"), "% is positive less negative", more),
   ];
+}
+
+function toggle() {
+  shown = shown === FEW ? MANY : FEW;
+  draw(chart);
 }
 
 function row(series, name, dates) {
@@ -67,6 +77,6 @@ function row(series, name, dates) {
     ".series",
     el(".name", el("bdi", { title: name }, name), el("span.quiet", count(series.documents))),
     el(".bars", { role: "img", ariaLabel: said }, bars),
-    el(`span.score.${side(net)}`, { title: "Net" }, `${signed(net * 100, 0)}%`),
+    el(`span.score.${side(net)}`, `${signed(net * 100, 0)}%`),
   );
 }

@@ -4,8 +4,9 @@ import { post } from "./api.js";
 import { $, clip, el, link, marked, onSubmit, panel, percent, side, signed, spaced } from "./dom.js";
 
 const SHOWN_CHARACTERS = 100_000;
-// A term far weaker than the strongest is listed, but not highlighted.
-const FAINT = 0.12;
+// A weak term is listed, but not highlighted. In the rts profile, weights from FULL up look alike.
+const FAINT = 0.25;
+const FULL = 1.5;
 const EXAMPLES = [
   ["The Norvane is a joy to use, and the screen is gorgeous. I wish I could say the same for the Quillo, which is flimsy and painfully slow.", "Norvane, Quillo"],
   ["We waited an hour for cold soup, and nobody apologised. Not worth the money, and I won't be back.", ""],
@@ -41,7 +42,7 @@ export function start() {
 
 export function highlighted(result, length) {
   const strongest = Math.max(...result.terms.map(({ weight }) => Math.abs(weight)), 1e-9);
-  const strength = (weight) => Math.abs(weight) / Math.max(strongest, result.profile === "rts" ? 1.5 : 0);
+  const strength = (weight) => Math.min(Math.abs(weight) / (result.profile === "rts" ? FULL : strongest), 1);
   const terms = result.terms
     .filter(({ weight }) => strength(weight) >= FAINT)
     .map(({ span, weight }) => ({

@@ -16,7 +16,7 @@ async function search() {
   const views = await get("search", { q: form.q.value, limit: 10 });
   const apart = views.together ? "" : ", with the words far apart";
   const [said, none] = [`${plural(views.matches, "document")}${apart}`, !views.matches];
-  $("#views-count").textContent = none ? "" : views.matches >= 10_000 ? `Over ${said}` : said;
+  $("#views-count").textContent = none ? "" : views.matches >= 10_000 ? `At least ${said}` : said;
   if (none) return el("p.empty", "No archived document holds all of these words.");
   return [column("For", "positive", views.positive), column("Against", "negative", views.negative)];
 }
@@ -35,6 +35,6 @@ function view({ score, passage, marks, id, key, title, url, date }) {
   return el(
     "li",
     el("button.plain.text", { dir: "auto", onclick: () => open(load) }, text),
-    el(".byline", el("span.score", signed(score)), link(url) ?? el("bdi", clip(title || id, 60)), el("span.last", date)),
+    el(".byline", el("span.score", signed(score)), link(url) ?? el("bdi", clip(title || String(id), 60)), el("span.last", date)),
   );
 }

@@ -1,0 +1,109 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.gateway_client import link_of
+from tests.servers import wait_for
+
+MARKUP = '<img src=x onerror="window.ran=1"><b id="injected">'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.getenv("CI") else pytest.skip)("there is no chromium on PATH")
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser, stack):
+    """Fails its test on a script error, a breach of the page's policy, or a request to another host."""
+    home, faults = link_of(stack).partition("#")[0], []
+    with browser.new_context(base_url=home) as context:
+        page = context.new_page()
+        page.set_default_timeout(90_000)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Failed to load resource" in said.text or faults.append(said.text))
+        page.on(
+            "request",
+            lambda sent: (sent.url.startswith(home) and "token" not in sent.url) or faults.append(sent),
+        )
+        yield page
+    assert faults == []
+
+
+def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http):
+    reply = page.goto("/#token=wrong")
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    expect(page.locator("#gate")).to_contain_text("refused")
+    page.get_by_label("Token").fill(link_of(stack))
+    page.keyboard.press("Enter")
+
+    text = f"\U0001f4e6\U0001f4e6 The \U0001d4d0 Quillo {MARKUP} is terrible, an awful waste of money."
+    page.get_by_label("Text", exact=True).fill(text)
+    page.get_by_label("Targets").fill("Quillo, Norvane")
+    page.get_by_role("button", name="Score").click()
+    expect(page.locator("#verdict .label")).to_have_text("negative")
+    expect(page.locator("#verdict blockquote")).to_have_text(text)
+    expect(page.locator("#verdict blockquote b")).to_have_text(["Quillo"])
+    expect(page.locator("#verdict .tag").last).to_have_text("Norvane not mentioned")
+    result = http.post("/v1/score", json={"text": text, "targets": ["Quillo", "Norvane"]}).json()
+    assert result["terms"][0]["term"] in page.locator("#verdict mark.negative").all_text_contents()
+    expect(page.locator(".cases .text")).to_have_text([case["excerpt"] for case in result["cases"]])
+
+    page.get_by_label("Profile").select_option("paper")
+    expect(page.locator("#verdict dl")).not_to_contain_text("Intensity")
+    page.get_by_label("Text", exact=True).fill("...")
+    page.get_by_role("button", name="Score").click()
+    expect(page.locator("#verdict .label")).to_have_text("unsupported")
+
+
+def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, http, channel):
+    subject, name = channel.replace("-", "x"), f"Acme{MARKUP}"
+    page.goto(link_of(stack))
+    page.get_by_label("Topic pattern").fill(f"{channel}.#")
+    page.keyboard.press("Enter")
+    assert "token" not in page.url
+    good = {"text": f"The {subject} is excellent, I love it. {name}", "url": "https://www.a.example/1"}
+    bad = {
+        "text": f"The {subject} is terrible and awful. {name}",
+        "url": "javascript:window.ran=1",
+        "id": MARKUP,
+    }
+    http.post("/v1/documents", json=[each | {"channel": channel, "targets": [name]} for each in (good, bad)])
+    expect(page.locator("#feed li .text")).to_have_text([bad["text"], good["text"]])
+    assert [a.get_attribute("href") for a in page.locator("#feed a").all()] == [good["url"]]
+    page.locator("#feed li .text").last.click()
+    expect(page.locator("#verdict blockquote")).to_have_text(good["text"])
+
+    wait_for(lambda: http.get("/v1/search", params={"q": subject}).json().get("matches") == 2)
+    page.get_by_label("Subject").fill(subject)
+    page.keyboard.press("Enter")
+    expect(page.locator("#sides .positive .text")).to_contain_text("excellent")
+    expect(page.locator("#sides .negative .text b")).to_have_text(subject)
+    page.locator("#sides .negative .text").click()
+    expect(page.locator("#verdict blockquote")).to_have_text(bad["text"])
+
+    page.get_by_role("button", name="Site", exact=True).click()
+    busiest = http.get("/v1/trends", params={"by": "site"}).json()["series"][0]["name"]
+    expect(page.locator(".series bdi").nth(1)).to_have_text(busiest)
+    expect(page.locator("#stages li", has_text="scorer")).to_contain_text("1 worker")
+    expect(page.locator("#stages .tags")).to_contain_text("archiver")
+    assert page.locator("#injected, main img, a[href^=javascript]").count() == 0
+
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    page.get_by_label("Topic pattern").fill("negative")
+    page.keyboard.press("Enter")
+    expect(page.locator("#feed-note")).to_contain_text("can match no topic")
+
+
+def test_the_docs_list_every_route(page, http):
+    paths = http.get("/openapi.json").json()["paths"]
+    page.goto("/docs")
+    expect(page.locator("h3 code")).to_have_count(sum(map(len, paths.values())))
+    expect(page.locator("#Result")).to_contain_text("intensity")
