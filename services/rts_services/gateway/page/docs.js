@@ -1,10 +1,9 @@
 // Draws openapi.json as a reference.
 
-import { $, el, fill } from "./dom.js";
+import { $, el, fill, prose } from "./dom.js";
 
 const spec = await (await fetch("openapi.json")).json();
 
-const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
 const joined = (parts, between) => parts.flatMap((part, at) => (at ? [between, part] : [part]));
 const table = (rows) => rows.length > 0 && el("table", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell)))));
 

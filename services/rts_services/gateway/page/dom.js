@@ -20,7 +20,8 @@ export function fill(node, ...children) {
   return node;
 }
 
-export const notice = (error) => el("p.notice", error.message ?? error);
+export const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
+export const notice = (error) => el("p.notice", prose(error.message ?? error));
 export const count = (number) => Math.round(number).toLocaleString("en");
 export const plural = (number, noun, nouns = `${noun}s`) => `${count(number)} ${number === 1 ? noun : nouns}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
