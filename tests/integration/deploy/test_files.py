@@ -1,5 +1,6 @@
 """The deployment files are valid, safe by default, and agree with each other."""
 
+import os
 import re
 import stat
 import subprocess
@@ -9,10 +10,12 @@ from urllib.parse import urlsplit
 
 import kubernetes_validate
 import pytest
+import yaml
 
 from rts.bus.roster import STAGES
 from rts.settings import Settings
 from rts_services.cli.stack import Service
+from rts_services.stack import programs
 from tests.integration.deploy import containers
 from tests.integration.deploy.containers import IMAGE, ROOT, of_kind, pods
 
@@ -153,3 +156,26 @@ def test_keda_scales_each_stage_on_its_own_metrics(manifests):
         }
         head = {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}}
         kubernetes_validate.validate(head | {"spec": autoscaler}, "1.33", strict=True)
+
+
+def test_opensearch_starts_with_one_user_and_its_own_key(tmp_path):
+    """A script that prints its arguments stands in for the image's entry point."""
+    (tmp_path / "config/opensearch-security").mkdir(parents=True)
+    entry_point = tmp_path / "opensearch-docker-entrypoint.sh"
+    entry_point.write_text('#!/bin/sh\necho "$DISABLE_INSTALL_DEMO_CONFIG" "$@"\n')
+    entry_point.chmod(0o700)
+    path = f"{containers.installed(programs.OPENSEARCH)}/lib/jvm/bin:{os.defpath}"
+
+    def start(**variables):
+        command, env = ["bash", ROOT / "deploy/opensearch.sh"], {"PATH": path} | variables
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    assert "run deploy/secrets.sh" in start(RTS_OPENSEARCH_PASSWORD="").stderr
+    (tmp_path / "config/node.jks").write_text("left by the last start")
+    done = start(RTS_OPENSEARCH_PASSWORD="secret")
+    assert done.stdout.startswith("true opensearch -E"), done.stderr
+    stores = re.findall(r"store_filepath=(\S+)", done.stdout)
+    assert [(tmp_path / "config" / store).read_bytes()[:4].hex() for store in stores] == ["feedfeed"] * 2
+    users = yaml.safe_load((tmp_path / "config/opensearch-security/internal_users.yml").read_text())
+    assert users.keys() == {"_meta", "rts"}
+    assert users["rts"]["hash"] == "${envbc.RTS_OPENSEARCH_PASSWORD}"
