@@ -85,9 +85,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def __repr__(self) -> str:
-        return f"Settings({masked(str(self.to_env() | {'RTS_GATEWAY_TOKEN': '***'}))})"
+        shown = {name: masked(value) for name, value in self.to_env().items()}
+        return f"Settings({shown | {'RTS_GATEWAY_TOKEN': '***'}})"
 
 
 def masked(text: str) -> str:
     """`text` with the credentials of every URL in it hidden."""
-    return re.sub(r"(?<=://)\S*(?=@)|(?<=password=)[^&\s]+", "***", text)
+    return re.sub(r"(?<=://).*(?=@)|(?<=password=)[^&\s]+", "***", text)

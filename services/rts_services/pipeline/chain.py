@@ -10,9 +10,8 @@ import kombu.connection
 import kombu.exceptions
 import kombu.transport.redis
 import msgspec
-import redis.connection
 
-from rts.bus.connection import outages
+from rts.bus.connection import client_for, outages
 from rts.bus.flights import Flight
 from rts.bus.intake import STAGE_PREFIX
 from rts.bus.roster import STAGES
@@ -68,7 +67,7 @@ def application(settings: Settings) -> Any:
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # They are some other application's, and would override what follows.
     url = settings.url("broker")
-    parts, options = urlsplit(url), redis.connection.parse_url(url)  # type: ignore[no-untyped-call]
+    options, parts = client_for(url).connection_pool.connection_kwargs, urlsplit(url)
     # Left to itself, kombu would not check the server's certificate.
     tls = {"ssl_cert_reqs": "required"} | {key: value for key, value in options.items() if "ssl_" in key}
     app = celery.Celery("rts")

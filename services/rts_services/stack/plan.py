@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from rts.bus.connection import client_for
 from rts.bus.roster import STAGES
 from rts.errors import InputError, StoreError
 from rts.settings import URLS, Settings
@@ -46,6 +47,8 @@ def make(settings: Settings, extras: Collection[str]) -> Plan:
     """Install the servers that no URL names, and leave the URLs where the queue commands find them."""
     if settings.min_retrievers > settings.max_retrievers:
         raise InputError("RTS_MIN_RETRIEVERS is above RTS_MAX_RETRIEVERS; lower it, or raise the other")
+    for url in filter(None, (settings.redis_url, settings.broker_url)):
+        client_for(url)
     folder = settings.urls_file.parent
     kept = _read(folder / "stack.json")
     # A shell that has sourced urls.env names this home's own servers, which still have to be started.

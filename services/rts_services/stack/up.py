@@ -130,7 +130,8 @@ class _Stack:
     def _announce(self, version: str) -> None:
         settings = self._settings
         say(f"Version   {version}")
-        say(f"Redis     {settings.redis_url}  (whole URLs: {settings.urls_file})")
+        say(f"Redis     {settings.redis_url}")
+        say(f"URLs      {settings.urls_file}")
         say(f"Metrics   http://{settings.monitor_host}:{settings.monitor_port}/metrics")
         if "gateway" in self._services:
             host = f"[{self._gateway_host}]" if ":" in self._gateway_host else self._gateway_host

@@ -1,9 +1,11 @@
 """The connection to Redis, the names of its keys, and the Lua that every script shares."""
 
 import contextlib
+import re
 import secrets
 from collections.abc import Iterator
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import redis
 
@@ -66,18 +68,25 @@ return call('HMGET', STATE, 'format', 'namespace')
 def client_for(url: str, timeout: float = 30) -> Any:
     """A client that never retries by itself, since only the caller knows whether a command may run twice."""
     try:
-        return redis.Redis.from_url(
-            url,
-            protocol=2,
-            retry=None,
-            socket_connect_timeout=5,
-            socket_timeout=timeout,
-            socket_keepalive=True,
-        )
-    except ValueError:
-        raise InputError(
-            f"{masked(url)} is not a Redis URL; write redis://:PASSWORD@HOST:PORT/0, or rediss:// for TLS"
-        ) from None
+        parts = urlsplit(url)
+        if parts.scheme in ("redis", "rediss") and re.fullmatch(r"/?[0-9]*", parts.path + parts.fragment):
+            client = redis.Redis.from_url(
+                url,
+                protocol=2,
+                retry=None,
+                socket_connect_timeout=5,
+                socket_timeout=timeout,
+                socket_keepalive=True,
+            )
+            client.connection_pool.make_connection()  # Checks the URL's options, and opens nothing.
+            return client
+    except (ValueError, TypeError, redis.RedisError):
+        pass
+    # A URL that cannot be parsed cannot be masked either, so it is not shown.
+    raise InputError(
+        "RTS_REDIS_URL and RTS_BROKER_URL must look like redis[s]://[USER]:PASSWORD@HOST:PORT/0, "
+        "with special characters in the password percent-encoded"
+    )
 
 
 @contextlib.contextmanager
@@ -88,10 +97,13 @@ def outages(url: str) -> Iterator[None]:
     except redis.AuthenticationError:
         raise UnavailableError(f"Redis at {masked(url)} refused the password; check its URL") from None
     except (redis.ConnectionError, redis.TimeoutError) as error:
-        raise UnavailableError(
-            f"Redis at {masked(url)} does not answer ({masked(str(error)).rstrip('.')}); "
-            "start `rts up`, or check its URL"
-        ) from None
+        cause = masked(str(error)).rstrip(".")
+        fix = (
+            "add ?ssl_ca_certs=FILE to its URL"
+            if "CERTIFICATE" in cause
+            else "start `rts up`, or check its URL"
+        )
+        raise UnavailableError(f"Redis at {masked(url)} does not answer ({cause}); {fix}") from None
     except redis.RedisError as error:
         raise UnavailableError(f"Redis at {masked(url)} refused a command: {error}") from None
 

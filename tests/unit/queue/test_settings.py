@@ -29,7 +29,7 @@ def test_urls_come_from_rts_up_unless_a_redis_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["redis://:hush@h:1/0", "https://me:h@u/sh@h", "redis://h?password=hush&db=1"]
+    "url", ["redis://:hush@h:1/0", "https://me:h@u/ sh@h", "redis://h?password=hush&db=1"]
 )
 def test_passwords_are_masked(url):
     assert "sh" not in masked(f"at {url}, then").replace("password", "")
@@ -49,3 +49,13 @@ def test_the_broker_is_ours_and_its_certificate_is_checked(monkeypatch):
     connection = app.connection_for_write()
     assert (connection.hostname, connection.password, connection.virtual_host) == ("127.0.0.1", "p@ss", "2")
     assert connection.ssl == {"ssl_cert_reqs": "required", "ssl_ca_certs": "/ca.pem"}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [":hush@h:1", "redis://:hush/x@h:1", "redis://:12/hush@h", "redis://:hush@h?hush=1", "amqp://:hush@h"],
+)
+def test_a_malformed_url_is_refused_without_being_shown(url):
+    with pytest.raises(InputError, match="must look like") as raised:
+        chain.application(Settings(redis_url=url))
+    assert "hush" not in str(raised.value)
