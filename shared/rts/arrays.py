@@ -31,6 +31,13 @@ def rows_of(offsets: Array) -> Array:
     return np.arange(len(offsets) - 1).repeat(sizes_of(offsets))
 
 
+def ends_of(starts: Array, size: int) -> Array:
+    """Where each run ends, from where they all start."""
+    ends = np.empty_like(starts)
+    ends[:-1], ends[-1:] = starts[1:], size
+    return ends
+
+
 def concatenate(parts: Sequence[Ragged]) -> Ragged:
     """Join structs whose first field is offsets and whose others are flat arrays."""
     offsets, *columns = zip(*map(msgspec.structs.astuple, parts), strict=True)
@@ -94,9 +101,15 @@ def strongest(rows: Array, strengths: Array, limit: int) -> Array:
 
 def leading(rows: Array, limit: int) -> Array:
     """Indices of the first `limit` elements of each run in the sorted `rows`."""
-    mask = np.ones(len(rows), bool)
+    mask = np.empty(len(rows), bool)
+    mask[:limit] = True
     np.not_equal(rows[limit:], rows[: max(len(rows) - limit, 0)], out=mask[limit:])
     return mask.nonzero()[0]
+
+
+def rounded(values: Array, places: int = 4) -> Array:
+    result: Array = np.rint(values * 10.0**places) / 10.0**places + 0.0  # Adding zero turns -0.0 into 0.0.
+    return result
 
 
 def sigmoid(logits: Array) -> Array:

@@ -127,14 +127,19 @@ _pack = msgspec.msgpack.Encoder(order="deterministic").encode
 _unpack = msgspec.msgpack.Decoder(Document).decode
 
 
+def _digest(packed: bytes) -> str:
+    return hashlib.sha256(packed).hexdigest()[:24]
+
+
 def accept(given: str | Document | Mapping[str, Any]) -> Document:
     """Check a document and give it an id. Every way into RTS passes through here."""
-    if isinstance(given, str):
-        given = Document(text=given)
     try:
-        packed = _pack(given if isinstance(given, Document | dict) else dict(given))
+        fields = Document(text=given) if isinstance(given, str) else given
+        packed = _pack(fields if isinstance(fields, Document | dict) else dict(fields))
         if len(packed) > MAX_DOCUMENT_BYTES:
             raise InputError(f"the document is {len(packed):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
+        if isinstance(given, str):
+            return Document(text=given, id=_digest(packed))
         document = _unpack(packed)
         if document.meta:
             msgspec.json.encode(document.meta)  # It comes back in the result, which must print as JSON.
@@ -149,8 +154,8 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     check_topic_part("channel", document.channel)
     if len(document.targets) > MAX_TARGETS:
         raise InputError(f"the document has {len(document.targets):,} targets; the limit is {MAX_TARGETS:,}")
-    if not all(target.split("|")[0].strip() for target in document.targets):
+    if document.targets and not all(target.split("|")[0].strip() for target in document.targets):
         raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
     if document.id is None:
-        return msgspec.structs.replace(document, id=hashlib.sha256(_pack(document)).hexdigest()[:24])
+        return msgspec.structs.replace(document, id=_digest(_pack(document)))
     return document

@@ -5,7 +5,18 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, firsts, leading, locate, offsets_by, offsets_of, ranges, rows_of, sort_pairs
+from rts.arrays import (
+    Array,
+    ends_of,
+    firsts,
+    leading,
+    locate,
+    offsets_by,
+    offsets_of,
+    ranges,
+    rows_of,
+    sort_pairs,
+)
 from rts.casebase.engine import Bags, Hits, Queries
 from rts.records import Profile
 
@@ -73,11 +84,10 @@ def _rank(packed: Array, minimum: Array | None, limit: int) -> Array:
     """From (query, case, product) words to each query's best (query, -score, case) words."""
     packed.sort()
     pairs = packed >> _BITS
-    bounds = np.append(firsts(pairs).nonzero()[0], len(pairs))
-    sums = offsets_of(packed & _LOW)[bounds]
-    pairs, scores = pairs[bounds[:-1]], sums[1:] - sums[:-1]
+    starts = firsts(pairs).nonzero()[0]
+    pairs, scores = pairs[starts], np.add.reduceat(packed & _LOW, starts)
     if minimum is not None:
-        enough = bounds[1:] - bounds[:-1] >= minimum[pairs >> _BITS]
+        enough = ends_of(starts, len(packed)) - starts >= minimum[pairs >> _BITS]
         pairs, scores = pairs[enough], scores[enough]
     rows = pairs >> _BITS
     ranked: Array = (rows << 2 * _BITS) + ((_LOW - scores) << _BITS) + (pairs & _LOW)

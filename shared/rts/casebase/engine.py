@@ -38,7 +38,7 @@ class Queries(msgspec.Struct, frozen=True):
 
     def minimum_match(self) -> Array:
         sizes = sizes_of(self.bags.offsets)
-        return sizes if self.match_all else np.ones_like(sizes)
+        return sizes if self.match_all else np.minimum(sizes, 1)
 
 
 class Hits(msgspec.Struct, frozen=True):

@@ -70,7 +70,8 @@ def segment_parts(
     names = sorted({case.domain for case in cases})
     place = {domain: number for number, domain in enumerate(names)}
     strings = [
-        f"{case.id}\0{excerpt}".encode() for case, excerpt in zip(cases, _excerpts(cases, terms), strict=True)
+        "\0".join([case.id.replace("\0", " "), excerpt.replace("\0", " ")]).encode()
+        for case, excerpt in zip(cases, _excerpts(cases, terms), strict=True)
     ]
     segment = Segment(
         names,

@@ -1,6 +1,7 @@
 """A segment is an immutable set of cases: the public or starter ones, or the user's own."""
 
 import msgspec
+import numpy as np
 
 from rts.arrays import Array
 from rts.model.words import WordCounts
@@ -32,7 +33,17 @@ class Segment(msgspec.Struct, frozen=True):
     strings: Array
     lessons: Lessons | None = None
 
-    def describe(self, case: int) -> list[str]:
-        """A case's id and excerpt."""
-        offsets = self.offsets.data
-        return str(self.strings.data[offsets[case] : offsets[case + 1]], "utf-8").split("\0", 1)
+
+def describe(segments: list[Segment], places: Array, cases: Array) -> list[str]:
+    """For cases of the segments at `places`: each one's id and then its excerpt."""
+    starts, ends = np.empty((2, len(cases)), np.int64)
+    for place, segment in enumerate(segments):
+        here = places == place
+        starts[here], ends[here] = segment.offsets[cases[here]], segment.offsets[cases[here] + 1]
+    strings = [segment.strings.data for segment in segments]
+    spans = zip(places.tolist(), starts.tolist(), ends.tolist(), strict=True)
+    return (
+        b"\0".join([strings[place][start:end] for place, start, end in spans])
+        .decode()
+        .split("\0")[: 2 * len(cases)]
+    )

@@ -31,6 +31,12 @@ def written(name: str) -> list[str]:
     return (_WRITTEN / f"{name}.txt").read_text(encoding="utf-8").splitlines()
 
 
+def graded() -> list[tuple[str, int]]:
+    """The lexicon's words and phrases, each with its grade from -3 to 3."""
+    lines = [line.split("\t") for line in written("lexicon")]
+    return [(entry.strip(), int(grade)) for grade, listed in lines for entry in listed.split(",")]
+
+
 def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
     strata: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
     for review in reviews:
@@ -44,7 +50,7 @@ def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
         for (kind, domain, sign), texts in sorted(strata.items())
         for index in rng.permutation(len(texts))[:_MOST]
     ]
-    # The positive and negative files are written in pairs, line for line, which this keeps in one fold.
+    # Many positive and negative lines were written as pairs, line for line, which this keeps in one fold.
     for name, sign in (("positive", 1), ("negative", -1), ("factual", 0)):
         rows += [(text, sign, "written/", line % FOLDS) for line, text in enumerate(written(name))]
     rows += _faces(rows, rng)

@@ -7,7 +7,7 @@ each word's own weight is added to that. So a word that the reviews never hold s
 import numpy as np
 
 from rts.arrays import Array, sizes_of
-from rts.model.examples import written
+from rts.model.examples import graded
 from rts.text.grams import NEGATED, SUPPOSED, grams_of
 from rts.text.tokens import split
 
@@ -16,8 +16,7 @@ HINTS = 4 * 7  # Plain words, negated words, supposed words and phrases, by grad
 
 def graded_keys() -> tuple[Array, Array, Array]:
     """Sorted n-gram keys, with each one's hint number and the size of its grade."""
-    lines = [line.split("\t") for line in written("lexicon")]
-    entries = [(entry, int(grade)) for grade, listed in lines for entry in listed.split(",")]
+    entries = graded()
     tokens = split([entry for entry, _ in entries])
     grades, words = np.array([grade for _, grade in entries]), sizes_of(tokens.offsets) - 1
     keys = grams_of(tokens).keys[np.clip(words - 1, 0, 2), tokens.offsets[1:] - 2]

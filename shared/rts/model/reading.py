@@ -4,26 +4,28 @@ A clause counts by its relevance and by its gate. The gate is learned, apart for
 from cues such as the word that opens the clause, the word that opens the next ("but"), and its place.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rts.arrays import Array, locate, offsets_by, offsets_of, sizes_of, total
 from rts.batch import Leaning
-from rts.model.relevance import relevance
+from rts.model.relevance import SHORT_TEXT, relevance
 from rts.model.terms import Charges, TermModel
 from rts.text.grams import Grams
 from rts.text.tokens import Tokens
 
 DAMPING = 8.0  # Added to a text's energy, so that one faint word is not a sure verdict
-# Each time plain fact doubles a text, opinion and conflict lose this: some passage stands out by chance.
-_DOUBT = 0.3
+# In pages of plain fact some passage stands out by chance. Each doubling of a text by fact or repetition
+# costs half this much conflict, and this much opinion: less as the logit nears the second figure.
+_DOUBT, _BEYOND_DOUBT = 0.45, 8.0
 _OUTSPOKEN = 0.4  # Only what a clause says beyond this counts as conflict.
 _PLACES, _EIGHTHS, _LENGTHS, _GRADES = 5, 8, 8, 8
 
 
 class Sums(NamedTuple):
-    """One entry a text, counting each clause by its relevance."""
+    """One entry a text, counting each clause by its relevance and each n-gram once."""
 
     energy: Array
     opinion: Array
@@ -36,50 +38,54 @@ class Clauses(NamedTuple):
     lean: Array  # Each clause's polarity
     cues: Array  # A row for each kind of cue, holding columns of TermModel.gates
     sums: Sums
+    padding: Array  # How many times plain fact and repetition double each text
+
+
+@cache
+def _cue_bounds(openers: int) -> Array:
+    """Where each kind of cue starts among the columns of the gates."""
+    return offsets_of([openers + 1] * 3 + [_PLACES, _PLACES, _EIGHTHS, _LENGTHS, _GRADES])[:, None]
 
 
 def cue_count(openers: Array) -> int:
-    return 3 * (len(openers) + 1) + 2 * _PLACES + _EIGHTHS + _LENGTHS + _GRADES
+    return int(_cue_bounds(len(openers))[-1, 0])
 
 
 def clauses_of(tokens: Tokens, grams: Grams, charges: Charges, openers: Array) -> Clauses:
-    count, starts = len(tokens.offsets) - 1, grams.openers
-    ends = np.append(starts, len(grams.rows))[1:]
-    rows, sizes = grams.rows[starts], ends - starts
+    count, starts, sizes = len(tokens.offsets) - 1, grams.openers, grams.clause_sizes()
+    rows, lasts, lengths = grams.rows[starts], starts + sizes - 1, sizes_of(tokens.offsets)
 
-    def by_clause(values: Array) -> Array:
-        return np.add.reduceat(values.sum(0), starts)
+    def by_token(values: Array) -> Array:
+        sums: Array = values[0] + values[1] + values[2]
+        return sums
 
-    opinions = by_clause(charges.opinion)
-    relevant = relevance(rows, tokens.breaks[ends - 1], sizes, opinions, by_clause(charges.energy))
+    opinions = np.add.reduceat(by_token(charges.opinion), starts)
+    relevant = np.ones(len(starts), np.float32)
+    if len(long := (lengths > SHORT_TEXT)[rows].nonzero()[0]):
+        energies = np.add.reduceat(by_token(charges.energy), starts)
+        relevant[long] = relevance(
+            *(c[long] for c in (rows, tokens.breaks[lasts], sizes, opinions, energies))
+        )
     # The repeats of an n-gram in a text share one weight.
-    shares = np.tile(relevant.repeat(sizes), (3, 1))
-    shares /= np.maximum(np.bincount(charges.repeats.ravel(), shares.ravel()), 1)[charges.repeats]
-    energy = total(rows, by_clause(charges.energy * shares), count)
-    polarity = (charges.polarity * shares).sum(0) / np.sqrt(energy + DAMPING).repeat(sizes_of(tokens.offsets))
-    length = total(rows, relevant * sizes, count)
+    shares = np.concatenate([relevant.repeat(sizes)] * 3)
+    shares /= np.maximum(np.bincount(charges.repeats, shares), 1).astype(np.float32)[charges.repeats]
+    shares = shares.reshape(3, -1)
+    columns = (by_token(charges.energy * shares), by_token(charges.opinion * shares), shares[1])
+    sums = Sums(*(total(rows, np.add.reduceat(column, starts), count) for column in columns))
+    polarity = by_token(charges.polarity * shares) / np.sqrt(sums.energy + DAMPING).repeat(lengths)
 
-    edges = np.zeros(2 * len(starts), np.int64)
-    found, known = locate(openers, tokens.keys[np.concatenate([starts, ends - 1])])
-    edges[found] = known + 1
-    opener, closer = edges.reshape(2, -1)
+    bounds = _cue_bounds(len(openers))
+    cues = np.zeros((len(bounds) - 1, len(starts)), np.int64)
+    found, known = locate(openers, tokens.keys[np.concatenate([starts, lasts])])
+    cues.ravel()[found] = known + 1  # The clause's first word, and its last
     offsets, counted = offsets_by(rows, count), offsets_of(relevant > 0.5)
     before, after = counted[:-1] - counted[offsets[rows]], counted[offsets[rows + 1]] - counted[1:]
-    kinds = [
-        (opener, len(openers) + 1),
-        (np.append(opener, 0)[1:] * (after > 0), len(openers) + 1),
-        (closer, len(openers) + 1),
-        (before, _PLACES),
-        (after, _PLACES),
-        (before * _EIGHTHS // (before + after + 1), _EIGHTHS),
-        (np.log2(length + 1)[rows], _LENGTHS),
-        (np.maximum(opinions / np.sqrt(sizes) + 3, 0), _GRADES),
-    ]
-    values, widths = zip(*kinds, strict=True)
-    bounds = offsets_of(list(widths))[:, None]
-    cues = np.minimum(np.array(values, np.int64) + bounds[:-1], bounds[1:] - 1)
-    sums = Sums(energy, total(rows, relevant * opinions, count), length)
-    return Clauses(polarity, rows, np.add.reduceat(polarity, starts), cues, sums)
+    cues[2, :-1] = cues[0, 1:] * (after[:-1] > 0)  # The next clause's first word
+    cues[3], cues[4], cues[5] = before, after, before * _EIGHTHS // (before + after + 1)
+    cues[6], cues[7] = np.log2(sums.length + 1)[rows], np.maximum(opinions / np.sqrt(sizes) + 3, 0)
+    cues = np.minimum(cues + bounds[:-1], bounds[1:] - 1)
+    padding = np.log2((lengths + 1) / (sums.length + 1))
+    return Clauses(polarity, rows, np.add.reduceat(polarity, starts), cues, sums, padding)
 
 
 def gates_of(clauses: Clauses, gates: Array) -> Array:
@@ -96,7 +102,7 @@ def opinion_signs(rows: Array, lean: Array, sums: Sums) -> Array:
     pro, contra = _sides(rows, lean, len(sums.length))
     length = sums.length + 1
     signs = [sums.opinion / np.sqrt(length), np.sqrt(sums.energy / length), np.log2(length)]
-    return np.array([np.ones_like(pro), np.maximum(pro, contra), pro + contra, *signs])
+    return np.array([np.ones(len(pro)), np.maximum(pro, contra), pro + contra, *signs])
 
 
 def leaning_of(model: TermModel, rows: Array, lean: Array, sums: Sums, doubt: Array | float = 0) -> Leaning:
@@ -104,13 +110,14 @@ def leaning_of(model: TermModel, rows: Array, lean: Array, sums: Sums, doubt: Ar
     count = len(sums.length)
     opinion = (opinion_signs(rows, lean, sums) * model.opinion_weights[:, None]).sum(0)
     conflict = np.minimum(*_sides(rows, lean, count, _OUTSPOKEN))
-    return Leaning(total(rows, lean, count), np.full(count, model.bias), opinion - doubt, conflict - doubt)
+    terms = total(rows, lean, count)
+    opinion -= doubt * np.maximum(1 - np.abs(terms) / _BEYOND_DOUBT, 0)
+    return Leaning(terms, np.full(count, model.bias), opinion, conflict - doubt / 2)
 
 
 def read(model: TermModel, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Leaning, Array]:
     """Each text's leaning, and each token's part of its logit."""
     clauses = clauses_of(tokens, grams, charges, model.openers)
     gates = gates_of(clauses, model.gates)
-    doubt = _DOUBT * np.log2((sizes_of(tokens.offsets) + 1) / (clauses.sums.length + 1))
-    leaning = leaning_of(model, clauses.rows, clauses.lean * gates, clauses.sums, doubt)
-    return leaning, clauses.polarity * gates[grams.clauses]
+    leaning = leaning_of(model, clauses.rows, clauses.lean * gates, clauses.sums, _DOUBT * clauses.padding)
+    return leaning, clauses.polarity * gates.repeat(grams.clause_sizes())

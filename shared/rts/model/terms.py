@@ -17,7 +17,7 @@ class Charges(msgspec.Struct, frozen=True):
     polarity: Array
     energy: Array  # Squared strength; the root of its sum normalises a text
     opinion: Array  # How much more it reads like opinion than like plain fact
-    repeats: Array  # The same number for the same n-gram in the same text
+    repeats: Array  # The same number for the same n-gram in the same text; flat
 
 
 class GramTable(msgspec.Struct, frozen=True):
@@ -40,13 +40,13 @@ class GramTable(msgspec.Struct, frozen=True):
 
         numbers, repeats = np.empty((2, len(keys)), np.int64)
         numbers[places] = new.cumsum() - 1
-        repeats[places] = (new | firsts(np.tile(grams.rows.astype(np.int32), 3)[places])).cumsum() - 1
+        repeats[places] = (new | firsts(grams.rows.take(places, mode="wrap"))).cumsum() - 1
         polarity, terse, energy, opinion = values.take(numbers, axis=1).reshape(4, *grams.keys.shape)
         lengths = np.bincount(grams.rows)
         polarity += terse * (_TERSE_SHARE / (1 + (lengths / _TERSE_TOKENS) ** 3)).astype(np.float32).repeat(
             lengths
         )
-        return Charges(polarity, energy, opinion, repeats.reshape(grams.keys.shape))
+        return Charges(polarity, energy, opinion, repeats)
 
 
 class TermModel(msgspec.Struct, frozen=True):

@@ -90,6 +90,6 @@ def _fit_opinion(examples: Examples, unseen: list[tuple[Array, Clauses]], gates:
         for _, clauses in unseen
     ]
     rows = np.concatenate([rows for rows, _ in unseen])
-    # Fitting the n-grams weighs plain fact up, to learn from little of it. The threshold must not lean that way.
+    # Plain fact is weighed up to fit the n-grams, as there is little of it. The threshold must not lean so.
     weights = np.where(examples.signs == 0, _PLAIN_WEIGHT, examples.opinion_weights)[rows]
     return logistic.fit(np.hstack(signs).T, examples.signs[rows] != 0, weights, 1.0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_by, rows_of, sort_pairs, total
+from rts.arrays import Array, distinct_pairs, firsts, locate, rows_of, sort_pairs, total
 from rts.records import Profile
 from rts.text.tokens import WORD, Tokens
 
@@ -109,7 +109,7 @@ class DomainModel:
         logs[rows[starts]] = np.add.reduceat(self._logs.take(words, axis=0), starts)
         if self._tempered:
             # Words are not independent; without this every text would be certain of one domain.
-            logs /= np.sqrt(np.maximum(np.diff(offsets_by(rows, count)), 1) / 2)[:, None]
+            logs /= np.sqrt(np.maximum(np.bincount(rows, minlength=count), 1) / 2)[:, None]
         logs += self._prior
         logs -= logs.max(1, keepdims=True)
         logs -= np.log(np.exp(logs).sum(1, keepdims=True))

@@ -1,7 +1,7 @@
 """Sentiment toward a name, judged from the words around its mentions.
 
-Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in
-the same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share what is said.
+Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in the
+same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share it.
 """
 
 from functools import cache
@@ -113,25 +113,28 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
 
     at = np.arange(len(tokens.keys))
     sentences = shifted(tokens.kinds == STOP, True).cumsum()
-    phrases = grams.clauses + joins.cumsum()
+    clauses = np.arange(len(grams.openers)).repeat(grams.clause_sizes())
+    phrases = clauses + joins.cumsum()
     after = starts.searchsorted(at, "right")
     before, after = np.maximum(after - 1, 0), np.minimum(after, len(starts) - 1)
 
     def tie(anchors: Array, distances: Array, strengths: Array) -> Array:
-        shared = sum(
-            (level == level[anchors]).astype(np.int64) for level in (sentences, grams.clauses, phrases)
-        )
+        shared = sum((level == level[anchors]).astype(np.int64) for level in (sentences, clauses, phrases))
         near = (grams.rows == grams.rows[anchors]) & (distances > 0)
         ties: Array = strengths[shared] * np.exp(-np.abs(distances) / _FADE) * near
         return ties
 
     last = np.maximum(ends - 1, starts)
+    # In "Acme, though, is fine" the name belongs to what follows the aside.
+    beyond = np.minimum(ends + 3, len(at) - 1)
+    aside = (tokens.kinds[beyond - 3] == PAUSE) & (tokens.kinds[beyond - 1] == PAUSE)
+    last = np.where(aside & (sentences[beyond] == sentences[last]), beyond, last)
     back = tie(last[before], at - ends[before] + 1, _FOLLOWING)
     forth = tie(starts[after], starts[after] - at, _PRECEDING)
     back, forth = back * (back >= forth / 2), forth * (forth > back * 2 / 3)
     compares = np.isin(tokens.keys, comparers)
     second = compares[starts - 1] | (compares[starts - 2] & (tokens.kinds[starts - 1] != STOP))
-    forth *= np.where(second[after] & (grams.clauses == grams.clauses[starts[after]]), _COMPARED, 1)
+    forth *= np.where(second[after] & (clauses == clauses[starts[after]]), _COMPARED, 1)
     # A name is not an opinion of itself or of its neighbours, even if it is "Best Buy".
     named = ranges(starts, ends - starts)
     back[named] = forth[named] = 0
@@ -144,7 +147,7 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
     )
     sizes = np.abs(weights)
     # Praise and complaint are told apart clause by clause, as for a whole text.
-    pairs, inverse = np.unique(owners << 32 | grams.clauses[at], return_inverse=True)
+    pairs, inverse = np.unique(owners << 32 | clauses[at], return_inverse=True)
     columns = (weights * polarity, sizes**2 * energy, sizes * opinion, sizes)
     return groups, _Said(
         offsets_by(pairs >> 32, len(starts)), *(total(inverse, c, len(pairs)) for c in columns)

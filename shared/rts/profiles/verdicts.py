@@ -8,17 +8,19 @@ from rts.casebase.engine import Hits
 from rts.casebase.version import Version
 from rts.records import Label
 
+SHOWN_CASES = 3
+
 
 class Neighbours(msgspec.Struct, frozen=True):
     """The retrieved cases of all segments, by document and then best first."""
 
     rows: Array
     scores: Array
-    segments: Array
+    segments: Array  # 0 for the public cases, 1 for the user's
     cases: Array
     stars: Array
     domains: Array
-    learned: Array  # The case's learned weight; NaN for a public case, which has none
+    learned: Array  # The case's learned weight; a public case has none
 
 
 class Verdicts(msgspec.Struct, frozen=True):
@@ -31,7 +33,7 @@ class Verdicts(msgspec.Struct, frozen=True):
     # One entry a neighbour
     similarities: Array
     weights: Array
-    order: Array  # The order to show them in
+    order: Array  # Those to show, by document and in order; only the first SHOWN_CASES of each are
 
 
 def neighbours(hits: list[Hits], version: Version, limit: int | None = None) -> Neighbours:
@@ -43,7 +45,7 @@ def neighbours(hits: list[Hits], version: Version, limit: int | None = None) -> 
             found.cases,
             segment.stars[found.cases].astype(np.float64),
             version.domain_columns[name][segment.domains[found.cases]],
-            segment.lessons.weights[found.cases] if segment.lessons else np.full(len(found.cases), np.nan),
+            segment.lessons.weights[found.cases] if segment.lessons else np.zeros(len(found.cases)),
         )
         for place, ((name, segment), found) in enumerate(zip(version.segments.items(), hits, strict=True))
     ]

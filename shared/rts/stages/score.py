@@ -5,14 +5,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from rts.arrays import Array, leading, offsets_by, rows_of, total
+from rts.arrays import Array, leading, offsets_by, rounded, rows_of, total
 from rts.batch import Batch
+from rts.casebase.segment import describe
 from rts.casebase.version import Version
 from rts.profiles import learned, paper
-from rts.profiles.verdicts import Neighbours, Verdicts, neighbours
+from rts.profiles.verdicts import SHOWN_CASES, Neighbours, Verdicts, neighbours
 from rts.records import Case, Domain, Evidence, Result, Term
 
-SHOWN_CASES = SHOWN_DOMAINS = 3
+SHOWN_DOMAINS = 3
 T = TypeVar("T")
 
 
@@ -29,7 +30,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
     texts = [document.text or "" for document in batch.documents]
     term_rows = rows_of(batch.terms.offsets)
     starts, ends = batch.terms.starts.tolist(), batch.terms.ends.tolist()
-    weights = batch.terms.weights.round(4)
+    weights = rounded(batch.terms.weights)
     spans = zip(term_rows.tolist(), starts, ends, weights.tolist(), strict=True)
     terms = _grouped(
         [Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in spans], batch.terms.offsets
@@ -39,7 +40,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
     else:
         shown = total(term_rows, weights, count)
         parts = np.array([shown, batch.leaning.terms - shown, verdicts.cases, batch.leaning.bias])
-        evidence = list(map(Evidence, *parts.round(4).tolist()))
+        evidence = list(map(Evidence, *rounded(parts).tolist()))
     domains, cases = _domains(batch.domains, version), _cases(near, verdicts, version, count)
 
     results = []
@@ -79,7 +80,7 @@ def _grouped(items: list[T], offsets: Array) -> list[list[T]]:
 
 def _domains(logs: Array, version: Version) -> list[list[Domain]]:
     nearest = (-logs).argsort(axis=1, kind="stable")[:, :SHOWN_DOMAINS]
-    weights = np.exp(logs[np.arange(len(logs))[:, None], nearest]).round(4)
+    weights = rounded(np.exp(logs[np.arange(len(logs))[:, None], nearest]))
     names = map(version.domains.__getitem__, nearest.ravel().tolist())
     return _grouped(
         list(map(Domain, names, weights.ravel().tolist())), np.arange(len(logs) + 1) * nearest.shape[1]
@@ -88,16 +89,8 @@ def _domains(logs: Array, version: Version) -> list[list[Domain]]:
 
 def _cases(near: Neighbours, verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]:
     shown = verdicts.order[leading(near.rows[verdicts.order], SHOWN_CASES)]
-    segments = list(version.segments.values())
-    described = [
-        segments[segment].describe(case)
-        for segment, case in zip(near.segments[shown].tolist(), near.cases[shown].tolist(), strict=True)
-    ]
-    numbers = np.array([near.stars[shown], verdicts.similarities[shown], verdicts.weights[shown]]).round(4)
-    cases = [
-        Case(name, version.domains[domain], stars, similarity, weight, excerpt)
-        for (name, excerpt), domain, stars, similarity, weight in zip(
-            described, near.domains[shown].tolist(), *numbers.tolist(), strict=True
-        )
-    ]
+    strings = describe(list(version.segments.values()), near.segments[shown], near.cases[shown])
+    numbers = rounded(np.array([near.stars[shown], verdicts.similarities[shown], verdicts.weights[shown]]))
+    domains = map(version.domains.__getitem__, near.domains[shown].tolist())
+    cases = list(map(Case, strings[::2], domains, *numbers.tolist(), strings[1::2]))
     return _grouped(cases, offsets_by(near.rows[shown], count))

@@ -1,25 +1,47 @@
 """Stage 1: settle the text to score, refuse what cannot be judged, and split the rest into tokens."""
 
-import numpy as np
+from functools import cache
+
 from msgspec.structs import replace
 
-from rts.arrays import rows_of
+from rts.arrays import offsets_of, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.language import foreign_language
 from rts.records import Document
-from rts.text.tokens import FACE, WORD, split
+from rts.text.tokens import FACE, WORD, split, vocabulary
+from rts.text.wordlist import WordList
+
+# Frequent in English and in few other languages. A text that is this full of them needs no language detector.
+_ENGLISH = (
+    "the and this that with it you they have has had were are but not my your from would which there their "
+    "what when just very been of is was for"
+)
+_ENGLISH_SHARE, _ENGLISH_SPARE = 0.15, 2
+
+
+@cache
+def _english(stem: bool) -> WordList:
+    return WordList(vocabulary(_ENGLISH, stem=stem))
 
 
 def tokenize(batch: Batch, version: Version) -> Batch:
     documents = [_with_text(document) for document in batch.documents]
     texts = [document.text or "" for document in documents]
-    reasons = ["not English" if foreign_language(text) else None for text in texts]
-    texts = ["" if reason else text for text, reason in zip(texts, reasons, strict=True)]
-    tokens = split(texts, stem=batch.profile == "paper", known=version.model.words["rts"].keys)
-    telling = (tokens.kinds == WORD) | (tokens.kinds == FACE)
-    for row in (np.bincount(rows_of(tokens.offsets), telling, len(texts)) == 0).nonzero()[0].tolist():
-        reasons[row] = reasons[row] or "empty"
+    stem, known = batch.profile == "paper", version.model.words["rts"].keys
+    tokens = split(texts, stem=stem, known=known)
+
+    telling = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets])
+    english = sizes_of(offsets_of(_english(stem)(tokens.keys))[tokens.offsets])
+    reasons: list[str | None] = [None] * len(texts)
+    for row in (english < _ENGLISH_SHARE * telling + _ENGLISH_SPARE).nonzero()[0].tolist():
+        reasons[row] = (
+            "empty" if not telling[row] else "not English" if foreign_language(texts[row]) else None
+        )
+    if "not English" in reasons:
+        tokens = split(
+            ["" if why else text for text, why in zip(texts, reasons, strict=True)], stem=stem, known=known
+        )
     return replace(batch, documents=documents, reasons=reasons, tokens=tokens)
 
 
@@ -33,8 +55,6 @@ def _with_text(document: Document) -> Document:
         title = title or page_title
     if title and not text.lstrip().startswith(title.strip()):
         text = f"{title}\n\n{text}" if text else title
-    return (
-        document
-        if text is document.text and not document.html
-        else replace(document, text=text, title=title, html=None)
-    )
+    if text is document.text and document.html is None:
+        return document
+    return replace(document, text=text, title=title, html=None)

@@ -86,6 +86,8 @@ def _unmark(match: re.Match[str], codes: memoryview, base: int) -> None:
     elif kind == "entity":
         meant = html.unescape(html.unescape(match[0])) or " "
         codes[start:end] = bytes([_fold_character(meant[0])]).ljust(end - start, bytes([SKIP]))
+    elif kind in _STANDS_FOR:
+        codes[start:end] = bytes([_STANDS_FOR[kind]]).ljust(end - start, bytes([SKIP]))
     else:
         start -= len(kind) if kind.startswith("http") else 0
-        codes[start:end] = bytes([_STANDS_FOR.get(kind, SPACE)]).ljust(end - start)
+        codes[start:end] = b" " * (end - start)

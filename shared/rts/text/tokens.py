@@ -106,7 +106,7 @@ def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = Non
         keys = _stem(codes.tobytes(), starts, ends, keys)
     elif known is not None:
         _shrink(codes, starts, ends, keys, known)
-    starts, ends = origins[starts], origins[ends - 1] + 1
+    starts, ends = origins[starts], origins[ends]
     offsets = starts.searchsorted(bases)
     base = bases[:-1].repeat(offsets[1:] - offsets[:-1])
     return Tokens(

@@ -1,0 +1,110 @@
+"""What each part of the rts profile adds, and what teaching adds, in domains that the model never saw."""
+
+import sys
+from statistics import fmean
+from unittest import mock
+
+import numpy as np
+from msgspec.structs import astuple, replace
+
+from rts import Classifier, wire
+from rts.casebase.store import Store
+from rts.casebase.teaching import own_parts
+from rts.casebase.version import Version
+from rts.evaluation.folds import capped, leave_one_domain_out
+from rts.evaluation.labelled import outcomes, summarise
+from rts.evaluation.metrics import SIGNS
+from rts.profiles import learned, lessons
+from rts.settings import Settings
+from tests.benchmarks.tables import print_table
+
+TAUGHT, TESTED, DRAWS = 100, 1_000, 3  # Reviews of each label, and draws of the taught ones
+
+
+def evidence(version, reviews):
+    """Rows of shown terms, other terms, cases and bias, each signed so that positive is right."""
+    results = Classifier(version=version).score_many(review.text for review in reviews)
+    sums = np.array([astuple(result.evidence) if result.evidence else (0, 0, 0, 0) for result in results])
+    return sums.T * np.array([1 if review.label == "positive" else -1 for review in reviews])
+
+
+def right(logits):
+    return float(np.mean(logits > 0) + np.mean(logits == 0) / 2)
+
+
+def parts(version, reviews):
+    """Sign accuracy with one part changed at a time."""
+    shown, others, cases, bias = evidence(version, reviews)
+    full = shown + others + cases + bias
+    model = version.model
+    level = replace(
+        model, terms=replace(model.terms, gates=np.full_like(model.terms.gates, model.terms.gates.mean()))
+    )
+    ungated = evidence(Version({**version.parts, "model": wire.encode(level)}), reviews).sum(0)
+    unsure = np.abs(ungated) <= np.quantile(np.abs(ungated), 0.2)
+    with mock.patch.object(learned, "_IN_DOMAIN_WEIGHT", 0):
+        undirected = evidence(version, reviews)[2]
+    return {
+        "whole": right(full),
+        "no gates": right(ungated),
+        "unsure fifth": right(full[unsure]),
+        "unsure fifth, no gates": right(ungated[unsure]),
+        "no cases": right(full - cases),
+        "cases times 5": right(full + 4 * cases),
+        "cases times 20": right(full + 19 * cases),
+        "query terms alone": right(shown),
+        "cases alone": right(cases),
+        "cases alone, no domain": right(undirected),
+    }
+
+
+def teaching(version, domain, cases, reviews, elsewhere=()):
+    """Sign accuracy before and after adding cases, and the change that they make in other domains."""
+    taught = Version(
+        {**version.parts, **own_parts(version, [replace(case, domain=domain) for case in cases])}
+    )
+    before, after = (right(evidence(its, reviews).sum(0)) for its in (version, taught))
+    figures = {"before": before, "after": after, "gain": after - before}
+    if elsewhere:
+        base = right(evidence(version, elsewhere).sum(0))
+        figures["gain elsewhere"] = right(evidence(taught, elsewhere).sum(0)) - base
+        with mock.patch.object(lessons, "_REACH", 0):
+            figures["the same, no domain"] = right(evidence(taught, elsewhere).sum(0)) - base
+    return figures
+
+
+def labels(version, reviews, held_out):
+    classifier = Classifier(version=version)
+    summary = summarise(list(outcomes(classifier, reviews)))
+    figures = {"label": summary.label_accuracy.value, "calibration error": summary.calibration_error}
+    for name, stars in (("mixed at 3 stars", {3}), ("mixed at 1 and 5", {1, 5})):
+        if len(texts := [review.text for review in held_out if review.rating in stars][:TESTED]) >= 100:
+            figures[name] = fmean(result.label == "mixed" for result in classifier.score_many(texts))
+    return figures
+
+
+def leave_each_domain_out():
+    public = Store(Settings.from_env().home).public_reviews()
+    polar = [review for review in public if review.kind == "reviews" and review.label in SIGNS]
+    tables = {"Left out": {}, "Labels": {}, "Teaching with 200 cases": {}}
+    for fold in leave_one_domain_out(public):
+        print(f"Trained without {fold.domain}", file=sys.stderr)
+        held_out = capped(fold.held_out, None)
+        sides = [[review for review in held_out if review.label == label] for label in SIGNS]
+        size = min(TESTED, *(len(side) - DRAWS * TAUGHT for side in sides))
+        tested = [review for side in sides for review in side[-size:]]
+        elsewhere = capped((review for review in polar if review.domain != fold.domain), 100)
+        draws = [
+            teaching(fold.version, fold.domain, cases, tested, elsewhere)
+            for draw in range(DRAWS)
+            for cases in [[review for side in sides for review in side[draw * TAUGHT :][:TAUGHT]]]
+        ]
+        tables["Left out"][fold.domain] = parts(fold.version, tested)
+        tables["Labels"][fold.domain] = labels(fold.version, tested, held_out)
+        tables["Teaching with 200 cases"][fold.domain] = {
+            key: fmean(d[key] for d in draws) for key in draws[0]
+        }
+    for title, rows in tables.items():
+        columns = dict.fromkeys(column for row in rows.values() for column in row)
+        mean = {column: fmean(row[column] for row in rows.values() if column in row) for column in columns}
+        print_table(title, rows | {"mean": mean})

@@ -1,0 +1,202 @@
+"""`make bench`: each figure of docs/performance.md beside its baseline, in one run.
+
+It fetches the public case base into a home of its own, from RTS_CORPUS_URL if that is set, and times real
+reviews from it. No text is scored twice within a timing. Name parts to run only those.
+"""
+
+import argparse
+import collections
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from rts import Classifier, Document
+from rts.casebase.indexing import build_version
+from rts.casebase.store import Store
+
+RTS = [sys.executable, "-m", "rts_services"]
+VADER = "from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer as A; v = A()\n"
+VADER_FILE = """
+import json, sys
+for line in open(sys.argv[1]):
+    print(json.dumps(v.polarity_scores(json.loads(line)["text"])))
+"""
+# A child's peak memory starts from its parent's, so a small process stands between.
+LAUNCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def process(*command):
+    """Seconds and peak megabytes."""
+    return tuple(
+        map(float, subprocess.check_output([sys.executable, "-c", LAUNCH, *map(str, command)]).split())
+    )
+
+
+def each(work, items, rounds=5):
+    """The median microseconds an item, over rounds that each get their own share of the items."""
+    times = []
+    for share in (items[start::rounds] for start in range(rounds)):
+        started = time.perf_counter()
+        collections.deque(work(share), 0)
+        times.append((time.perf_counter() - started) / len(share) * 1e6)
+    return median(times)
+
+
+def row(work, ours, baseline, unit="us"):
+    print(f"| {work} | {ours:,.4g} {unit} | {baseline:,.4g} {unit} | {baseline / ours:.2f} |", flush=True)
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(fields) + "\n" for fields in rows))
+    return path
+
+
+def library(store, texts, _):
+    classifier, vader = Classifier(), SentimentIntensityAnalyzer()
+    paper = Classifier("paper")
+    for warm in (classifier, paper):
+        warm.score("Warming up")
+
+    def baseline(items):
+        return each(lambda share: map(vader.polarity_scores, share), items)
+
+    def joined(count, documents):
+        return ["\n\n".join(texts[n * count : (n + 1) * count]) for n in range(documents)]
+
+    reviews = baseline(texts[:10_000])
+    row("score_many; VADER", each(classifier.score_many, texts[:30_000]), reviews)
+    row("score; VADER", each(lambda share: map(classifier.score, share), texts[:10_000]), reviews)
+    short = [" ".join(text.split()[:15]) for text in texts[:20_000]]
+    row("15 words; VADER", each(classifier.score_many, short), baseline(short))
+    row("2,000 words; VADER", each(classifier.score_many, joined(22, 1_000)), baseline(joined(22, 50)))
+    row(
+        "20,000 words; ten of 2,000",
+        each(classifier.score_many, joined(220, 100)),
+        10 * each(classifier.score_many, joined(22, 1_000)),
+    )
+    row(
+        "5 MB; ten of 500 KB",
+        each(classifier.score_many, joined(10_000, 3), 3) / 1e3,
+        each(classifier.score_many, joined(1_000, 30)) / 1e2,
+        "ms",
+    )
+    aimed = [
+        Document(text=text, targets=(max(text.split(), key=len), "price|cost")) for text in texts[:10_000]
+    ]
+    row("two targets; VADER", each(classifier.score_many, aimed), reviews)
+    row("paper profile; VADER", each(paper.score_many, texts[:10_000]), reviews)
+    tenth = build_version(classifier.version.model, store.public_reviews()[::10])
+    for profile, whole in (("rts", classifier), ("paper", paper)):
+        fewer = Classifier(profile, version=tenth)
+        row(
+            f"{profile}, all cases; a tenth",
+            each(whole.score_many, texts[:10_000]),
+            each(fewer.score_many, texts[:10_000]),
+        )
+
+
+def commands(store, texts, folder):
+    # The corpora hold fewer than 100,000 reviews of this length, so each line joins the halves of two.
+    half = [(text[: len(text) // 2], text[len(text) // 2 :]) for text in texts]
+    lines = [
+        {"text": half[n % len(half)][0] + half[(n + n // len(half)) % len(half)][1]} for n in range(100_000)
+    ]
+    path = write_lines(folder / "large.jsonl", lines)
+    seconds, memory = process(*RTS, "score", path)
+    row(
+        "rts score, 100,000 lines; VADER",
+        seconds,
+        process(sys.executable, "-c", VADER + VADER_FILE, path)[0],
+        "s",
+    )
+    small = write_lines(folder / "small.jsonl", lines[:10_000])
+    row("its peak memory; on 10,000 lines", memory, process(*RTS, "score", small)[1], "MB")
+
+    def cold(*command):
+        return median(process(*command)[0] for _ in range(9)) * 1e3
+
+    blob = cold(sys.executable, "-c", "from textblob import TextBlob; print(TextBlob('A fine day').polarity)")
+    ours = cold(*RTS, "score", "--text", "A fine day")
+    row("cold start, command; TextBlob", ours, blob, "ms")
+    row(
+        "cold start, library; TextBlob",
+        cold(sys.executable, "-c", "import rts; rts.Classifier().score('A fine day')"),
+        blob,
+        "ms",
+    )
+    row(
+        "cold start, command; VADER",
+        ours,
+        cold(sys.executable, "-c", VADER + "v.polarity_scores('A fine day')"),
+        "ms",
+    )
+
+    untaught = each(Classifier().score_many, texts[:10_000])
+    reviews = [{"text": r.text, "label": r.label} for r in store.public_reviews() if r.domain == "books"][::5]
+    mine = write_lines(folder / "mine.jsonl", reviews[:1_000])
+    row(
+        "casebase add, 1,000 reviews; the limit",
+        process(*RTS, "casebase", "add", mine, "--domain", "mine")[0],
+        5,
+        "s",
+    )
+    row("score_many with those cases; without", each(Classifier().score_many, texts[:10_000]), untaught)
+    store.remove("mine")
+
+
+def train(_, __, folder):
+    seconds, memory = process(*RTS, "train", "--output", folder / "model")
+    row("train; the limit", seconds, 180, "s")
+    row("its peak memory; the limit", memory, 4_000, "MB")
+
+
+def script(name, *arguments):
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *map(str, arguments)], check=True)
+
+
+PARTS = {
+    "library": library,
+    "commands": commands,
+    "train": train,
+    "readers": lambda *_: script("readers"),
+    "queue": lambda _, __, folder: script("queue", folder / "texts.jsonl"),
+    "gateway": lambda *_: script("gateway"),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parts = [PARTS[name] for name in parser.parse_args().parts or PARTS]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["RTS_HOME"] = str(folder / "home")
+        print("| work; baseline | RTS | baseline | baseline / RTS |\n|---|---|---|---|")
+        row("fetch and index; the limit", process(*RTS, "casebase", "fetch")[0], 60, "s")
+        store = Store(folder / "home")
+        texts = [review.text for review in store.public_reviews() if 60 <= len(review.text.split()) <= 130]
+        random.Random(0).shuffle(texts)
+        print(
+            f"{len(texts):,} reviews of {sum(len(t.split()) for t in texts) / len(texts):.0f} words",
+            file=sys.stderr,
+        )
+        write_lines(folder / "texts.jsonl", ({"text": text} for text in texts))
+        for part in parts:
+            part(store, texts, folder)
+
+
+if __name__ == "__main__":
+    main()
