@@ -36,6 +36,10 @@ class Autoscaler:
             self._busy.popleft()
         return self.count
 
+    def follow(self, count: int) -> None:
+        """Someone else has set the count. Carry on from there when they let go."""
+        self._change_to(min(max(count, self._least), self._most))
+
     def _change_to(self, count: int) -> int:
         self.count, self._pressed_since = count, None
         self._busy.clear()

@@ -143,6 +143,8 @@ class _Stack:
         for stage in plan.SCALABLE:
             asked = bus.get(f"scale:{stage}") or "auto"
             count = int(asked) if asked.isdecimal() else automatic[stage]
+            if stage == "retriever" and asked.isdecimal():
+                scaler.follow(count)
             if count != self._counts[stage]:
                 say(f"Scaling {stage} from {self._counts[stage]} to {count}")
                 self._counts[stage] = count

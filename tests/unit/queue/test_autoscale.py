@@ -42,3 +42,10 @@ def test_does_not_grow_when_more_retrievers_would_not_help():
     assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, retriever=away)) == 1
     assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, tokenizer=QUEUED)) == 1
     assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, arrive=False, retriever=QUEUED)) == 2
+
+
+def test_carries_on_from_a_count_set_by_hand_within_its_bounds():
+    scaler = Autoscaler(1, 4)
+    for count, expected in ((9, 4), (2, 2), (0, 1)):
+        scaler.follow(count)
+        assert play(scaler, 0, 1) == [expected] * 2
