@@ -3,6 +3,9 @@
 import contextlib
 import os
 
+# As the `rts` command does. It only counts before NumPy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 
 from rts.errors import UnavailableError
