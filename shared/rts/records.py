@@ -13,7 +13,7 @@ Label = Literal["positive", "negative", "neutral", "mixed", "unsupported"]
 Span = tuple[int, int]
 
 MAX_DOCUMENT_BYTES = 20_000_000
-MAX_TARGETS = 1_000
+MAX_TARGETS = MAX_TARGET_CHARACTERS = 1_000
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -154,8 +154,11 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     check_topic_part("channel", document.channel)
     if len(document.targets) > MAX_TARGETS:
         raise InputError(f"the document has {len(document.targets):,} targets; the limit is {MAX_TARGETS:,}")
-    if document.targets and not all(target.split("|")[0].strip() for target in document.targets):
-        raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
+    for target in document.targets:
+        if len(target) > MAX_TARGET_CHARACTERS:
+            raise InputError(f"a target with its aliases is over {MAX_TARGET_CHARACTERS:,} characters long")
+        if not target.split("|")[0].strip():
+            raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
     if document.id is None:
         return msgspec.structs.replace(document, id=_digest(_pack(document)))
     return document

@@ -22,7 +22,10 @@ from rts.records import Review
 from rts.text.grams import grams_of
 from rts.text.tokens import split_all
 
-_PENALTY = 0.02
+# Where the model errs less often than _POOR, its few mistakes are mostly noise, so cases are held back more.
+_PENALTY, _POOR = 0.02, 0.25
+# A term in more cases than this is left out unless it parts the labels, so that searches stay quick.
+_COMMON, _TELLING = 1_000, 1.0
 
 
 def own_parts(base: Version, reviews: Sequence[Review]) -> dict[str, bytes]:
@@ -43,7 +46,7 @@ def own_parts(base: Version, reviews: Sequence[Review]) -> dict[str, bytes]:
     kernel = sparse.csr_array(
         (reach * hits.scores / UNIT**2, hits.cases, hits.offsets), (len(cases), len(cases))
     )
-    taught = Lessons(lexicon, _learn(kernel, targets, _logits(base, cases)), words)
+    taught = Lessons(lexicon, _learn(kernel, targets, _logits(base, cases), domains), words)
     return segment_parts("own", cases, strongest_terms(base.model, cases), postings, taught)
 
 
@@ -58,8 +61,10 @@ def _lexicon(keys: Array, rows: Array, targets: Array, table: GramTable) -> Lexi
     strength = np.full(len(keys), 0.7)
     found, entries = locate(table.keys, keys)
     strength[found] = np.sqrt(table.values[entries, ENERGY] / PRECISION)
-    weights = np.sqrt((np.abs(np.log((pro + 1) / (contra + 1))) + 0.3) * (strength + 0.2))
-    return Lexicon(keys, weights.astype(np.float32))
+    parting = np.abs(np.log((pro + 1) / (contra + 1)))
+    weights = np.sqrt((parting + 0.3) * (strength + 0.2)).astype(np.float32)
+    kept = (np.bincount(terms, minlength=len(keys)) <= _COMMON) | (parting > _TELLING)
+    return Lexicon(keys[kept], weights[kept])
 
 
 def _logits(base: Version, cases: Sequence[Review]) -> Array:
@@ -68,8 +73,10 @@ def _logits(base: Version, cases: Sequence[Review]) -> Array:
     return np.array([sum(msgspec.structs.astuple(r.evidence)) if r.evidence else np.nan for r in results])
 
 
-def _learn(kernel: sparse.csr_array, targets: Array, logits: Array) -> Array:
-    """Kernel logistic regression on what the term model gets wrong."""
-    usable = ~np.isnan(logits)
-    kernel = kernel @ sparse.diags_array(usable * 1.0)
-    return logistic.fit(kernel, targets, usable * 1.0, _PENALTY, np.nan_to_num(logits))
+def _learn(kernel: sparse.csr_array, targets: Array, logits: Array, domains: Array) -> Array:
+    """Logistic regression on the similarities, for what the term model gets wrong."""
+    usable, logits = ~np.isnan(logits), np.nan_to_num(logits)
+    wrong = usable & ((logits > 0) != targets)
+    error = (np.bincount(domains, wrong) + 1) / (np.bincount(domains, usable) + 5)
+    penalties = _PENALTY * np.maximum(_POOR / error, 1)[domains] ** 2
+    return logistic.fit(kernel @ sparse.diags_array(usable * 1.0), targets, usable * 1.0, penalties, logits)

@@ -21,6 +21,7 @@ DAMPING = 8.0  # Added to a text's energy, so that one faint word is not a sure 
 # costs half this much conflict, and this much opinion: less as the logit nears the second figure.
 _DOUBT, _BEYOND_DOUBT = 0.45, 8.0
 _OUTSPOKEN = 0.4  # Only what a clause says beyond this counts as conflict.
+_BRIEF = 25  # In fewer tokens conflict counts up to threefold: it is the whole text, not an aside.
 _PLACES, _EIGHTHS, _LENGTHS, _GRADES = 5, 8, 8, 8
 
 
@@ -101,7 +102,11 @@ def opinion_signs(rows: Array, lean: Array, sums: Sums) -> Array:
     """What tells a text with an opinion from one with none, a row for each sign."""
     pro, contra = _sides(rows, lean, len(sums.length))
     length = sums.length + 1
-    signs = [sums.opinion / np.sqrt(length), np.sqrt(sums.energy / length), np.log2(length)]
+    signs = [
+        sums.opinion / np.sqrt(length),
+        np.sqrt(sums.energy / length),
+        np.log2(length),
+    ]
     return np.array([np.ones(len(pro)), np.maximum(pro, contra), pro + contra, *signs])
 
 
@@ -110,6 +115,7 @@ def leaning_of(model: TermModel, rows: Array, lean: Array, sums: Sums, doubt: Ar
     count = len(sums.length)
     opinion = (opinion_signs(rows, lean, sums) * model.opinion_weights[:, None]).sum(0)
     conflict = np.minimum(*_sides(rows, lean, count, _OUTSPOKEN))
+    conflict *= 1 + 2 / (1 + (sums.length / _BRIEF) ** 4)
     terms = total(rows, lean, count)
     opinion -= doubt * np.maximum(1 - np.abs(terms) / _BEYOND_DOUBT, 0)
     return Leaning(terms, np.full(count, model.bias), opinion, conflict - doubt / 2)

@@ -8,9 +8,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rts.arrays import Array, distinct_pairs, firsts, offsets_by, ranges, sizes_of, total
-from rts.batch import Batch
+from rts.batch import Batch, Leaning
 from rts.model import reading
 from rts.model.terms import Charges, TermModel
 from rts.profiles.learned import decide
@@ -24,6 +25,7 @@ from rts.text.tokens import PAUSE, STOP, Tokens, vocabulary
 _FOLLOWING = np.array([0.4, 0.25, 0.6, 1.0])
 _PRECEDING = np.array([0.1, 0.25, 0.5, 1.0])
 _FADE = 25  # Tokens over which a tie weakens by a factor of e
+_TONE = 0.15  # The share of the whole text's logit that each name gets, which settles faint verdicts
 _COMPARED = -0.7  # What "A is better than B" says of B
 
 
@@ -43,7 +45,7 @@ def _words() -> tuple[Array, Array]:
 
 
 def judge_targets(
-    batch: Batch, model: TermModel, tokens: Tokens, grams: Grams, charges: Charges
+    batch: Batch, model: TermModel, tokens: Tokens, grams: Grams, charges: Charges, whole: Leaning
 ) -> dict[int, list[Target]]:
     """The verdicts for each document that has targets."""
     asked = [row for row, document in enumerate(batch.documents) if document.targets]
@@ -64,7 +66,8 @@ def judge_targets(
             number += 1
     if places:
         groups, said = _evidence(np.hstack(places), tokens, grams, charges)
-        labels, scores = _judge(model, np.concatenate(owners), groups, said, number)
+        tones = whole.terms[asked].repeat([len(targets) for targets in found])
+        labels, scores = _judge(model, np.concatenate(owners), groups, said, tones)
     else:
         labels, scores = ["neutral"] * number, [0.0] * number
 
@@ -79,8 +82,9 @@ def judge_targets(
 
 
 def _judge(
-    model: TermModel, names: Array, groups: Array, said: _Said, count: int
+    model: TermModel, names: Array, groups: Array, said: _Said, tones: Array
 ) -> tuple[list[Label], list[float]]:
+    count = len(tones)
     names, groups = distinct_pairs(names, groups)
     sizes = sizes_of(said.offsets)[groups]
     rows, clauses = names.astype(np.int64).repeat(sizes), ranges(said.offsets[groups], sizes)
@@ -88,7 +92,8 @@ def _judge(
         *(total(rows, values[clauses], count) for values in (said.energy, said.opinion, said.length))
     )
     lean = said.polarity[clauses] / np.sqrt(sums.energy + reading.DAMPING)[rows]
-    return decide(reading.leaning_of(model, rows, lean, sums))
+    leaning = reading.leaning_of(model, rows, lean, sums)
+    return decide(replace(leaning, bias=leaning.bias + _TONE * tones))
 
 
 def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
@@ -128,7 +133,7 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
     # In "Acme, though, is fine" the name belongs to what follows the aside.
     beyond = np.minimum(ends + 3, len(at) - 1)
     aside = (tokens.kinds[beyond - 3] == PAUSE) & (tokens.kinds[beyond - 1] == PAUSE)
-    last = np.where(aside & (sentences[beyond] == sentences[last]), beyond, last)
+    last = np.where(aside & (beyond == ends + 3) & (sentences[beyond] == sentences[last]), beyond, last)
     back = tie(last[before], at - ends[before] + 1, _FOLLOWING)
     forth = tie(starts[after], starts[after] - at, _PRECEDING)
     back, forth = back * (back >= forth / 2), forth * (forth > back * 2 / 3)

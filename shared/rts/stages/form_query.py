@@ -25,10 +25,11 @@ def _paper(batch: Batch, tokens: Tokens, version: Version) -> Batch:
     if any(document.targets for document in batch.documents):
         # The paper has no targets, so the term model judges them, on words that are not stemmed.
         texts = [(document.text or "") if document.targets else "" for document in batch.documents]
-        words = split(texts, known=version.model.words["rts"].keys)
+        words, model = split(texts, known=version.model.words["rts"].keys), version.model.terms
         grams = grams_of(words)
+        charges = model.table.charges(grams)
         targets = judge_targets(
-            batch, version.model.terms, words, grams, version.model.terms.table.charges(grams)
+            batch, model, words, grams, charges, reading.read(model, words, grams, charges)[0]
         )
     return replace(
         batch,
@@ -51,5 +52,5 @@ def _learned(batch: Batch, tokens: Tokens, domains: Array, version: Version) -> 
         else learned.queries(terms, domains.argmax(1))
         for segment in version.segments.values()
     ]
-    targets = judge_targets(batch, model, tokens, grams, charges)
+    targets = judge_targets(batch, model, tokens, grams, charges, leaning)
     return replace(batch, tokens=None, terms=terms, leaning=leaning, targets=targets, queries=queries)

@@ -121,9 +121,10 @@ def test_what_cannot_be_judged_says_why(classifier, text, reason):
         ({"text": "a", "channel": "a.b"}, "channel"),
         ({"text": "a", "targets": ["|x"]}, "no name"),
         ({"text": "a", "meta": {"k": msgspec.msgpack.Ext(1, b"")}}, "not a valid document"),
+        ({"text": "a", "targets": ["a|" * 501]}, "1,000 characters"),
         ("a" * (MAX_DOCUMENT_BYTES + 1), "the limit is"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_document_is_named_after_the_results_before_it(classifier, given, cause):
     results = classifier.score_many(["Lovely.", given])

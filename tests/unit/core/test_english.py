@@ -43,6 +43,7 @@ PAGES = "\n\n".join(f"Section {n}. {' '.join(FACTS[n % 7 : n % 7 + 4])}" for n i
             "The pasta was delicious and the view is wonderful. The staff were rude and the wait was awful.",
             "mixed",
         ),
+        ("The food was great but the service was awful.", "mixed"),
         ("It looks nice, but it broke after two days and the refund never came.", "negative"),
         ("I expected to hate it, but it is wonderful.", "positive"),
     ],
