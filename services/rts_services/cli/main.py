@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,6 +13,14 @@ from rts_services.cli.output import inert
 MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "search")
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("rts-sentiment"))
+        raise typer.Exit
+
+
 def build() -> typer.Typer:
     app = typer.Typer(
         help="Sentiment in any domain, with the labelled reviews behind each verdict.",
@@ -19,6 +28,15 @@ def build() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_version, help="Show the release.")
+        ] = False,
+    ) -> None:
+        pass
+
     for name in MODULES:
         app.add_typer(importlib.import_module(f"rts_services.cli.{name}").app)
     return app
