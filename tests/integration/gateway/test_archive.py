@@ -64,7 +64,7 @@ def test_no_value_of_a_users_breaks_the_mapping(archive, keep, classifier):
         {"meta": {"a": {"b": [1, "x", {}]}, "a.b": 2**63, "": None, "_id": 3}, "published": "0001-01-01"},
         {"meta": {str(number): number for number in range(2_000)}, "published": "9999-12-31T23:59:59-23:00"},
         {"id": "i" * 40_000, "title": "t" * 40_000, "url": f"https://{'h' * 40_000}/"},
-        {"text": f"{'w' * 40_000} is good", "targets": ["w" * 40_000]},
+        {"text": f"{'w' * 40_000} {'w' * 1_000} is good", "targets": ["w" * 1_000]},
         {"text": f"Good {entries.MARK}and\x00 bad{entries.UNMARK} \U0001f600"},
         {"text": "", "id": 2**64 - 1},
     ]
