@@ -19,7 +19,9 @@ from typing import NamedTuple
 
 import psutil
 
+from rts.archive.store import Archive
 from rts.bus.roster import STAGES
+from rts.casebase.opensearch import connect
 from rts.settings import Settings
 from tests.benchmarks import plain_celery
 from tests.benchmarks.flow import cpu_by_role, idle_latency, pass_through
@@ -94,6 +96,28 @@ def subscription_cost(stack, *arguments, **options):
     return matched, 1e6 * (cpu_by_role(redis) - before).total() / stack.status().retained
 
 
+def archiving(stack, count):
+    """What the archiver and OpenSearch spend on keeping a result, after as many to warm up."""
+    client = connect(stack.settings.opensearch_url)
+    archive = Archive(client)
+    archive.create()
+    with stack.subscriber(prefetch=1_000) as source:
+
+        def keep(numbers):
+            left = len(numbers)
+            while left:
+                deliveries = source.read(5, min(left, 1_000))
+                assert deliveries and not archive.keep(deliveries)
+                left -= len(deliveries)
+            client.indices.flush(index="rts-archive-*")
+
+        keep(range(count))
+        cost = cost_of(keep, range(count), lambda: {"opensearch": stack.processes()["opensearch"]})
+    client.indices.refresh(index="rts-archive-*")
+    stats = client.indices.stats(index="rts-archive-*")["_all"]["primaries"]
+    return cost, stats["store"]["size_in_bytes"] / stats["docs"]["count"]
+
+
 def report(stack, texts, count):
     numbers = itertools.count()
     warm_up, timed = texts[:-count], texts[-count:]
@@ -145,6 +169,13 @@ def report(stack, texts, count):
         print("{:<44}{:>10,}{:>26.1f}".format(name, *subscription_cost(stack, pattern, **options)))
     for name in ("all", "narrow"):
         stack.rts("subscriptions", "delete", name)
+
+    status = stack.status()
+    cost, size = archiving(stack, count)
+    print(f"\n{cost.row('archiving')}")
+    print(
+        f"Bytes a result: {status.memory.results / status.retained:,.0f} in Redis, {size:,.0f} in the archive"
+    )
 
     median, tail = idle_latency(stack, subscriber, min(300, count // 10))
     print(f"\nIdle latency: median {median:.0f} ms, 99th percentile {tail:.0f} ms\n")
