@@ -16,7 +16,7 @@ from rts.stages import form_query, rank_domains, retrieve, score, tokenize
 
 Input = str | Document | Mapping[str, Any]
 
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 512, 130_000
+_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 1_024, 300_000
 
 
 class Classifier:
