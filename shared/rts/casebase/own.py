@@ -11,7 +11,7 @@ from rts.errors import StoreError
 from rts.records import Review
 
 FORMAT = 1
-MAX_CASES = 50_000
+MAX_CASES, MAX_DOMAINS = 50_000, 100
 
 
 class _Header(msgspec.Struct):

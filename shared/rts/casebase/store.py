@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from rts import wire
 from rts.casebase import bundle
 from rts.casebase.files import PartFolder, write_atomically
-from rts.casebase.own import MAX_CASES, OwnCases
+from rts.casebase.own import MAX_CASES, MAX_DOMAINS, OwnCases
 from rts.casebase.version import Manifest, Version
 from rts.errors import InputError, StoreError
 from rts.model.model import Model
@@ -88,6 +88,10 @@ class Store:
             if len(cases) > MAX_CASES:
                 raise InputError(
                     f"that makes {len(cases):,} cases; the limit is {MAX_CASES:,}, so add a sample"
+                )
+            if (domains := len({domain for domain, _ in cases})) > MAX_DOMAINS:
+                raise InputError(
+                    f"that makes {domains:,} domains; the limit is {MAX_DOMAINS}, so use --domain"
                 )
             self.own.write(cases.values())
             self._switch()

@@ -92,6 +92,12 @@ def test_adding_again_changes_nothing_and_remove_undoes(taught):
         taught.remove("books")
 
 
+def test_too_many_domains_are_refused_and_nothing_changes(taught):
+    with pytest.raises(InputError, match="101 domains"):
+        taught.add([Review(id="1", text="Fine.", label="positive", domain=str(n)) for n in range(100)])
+    assert taught.own.read() == JARGON
+
+
 def test_an_open_version_outlives_its_files(taught):
     version = taught.current()
     taught.remove("sailing")
