@@ -6,6 +6,8 @@ reviews from it. No text is scored twice within a timing. Name parts to run only
 
 import argparse
 import collections
+import html
+import io
 import json
 import os
 import random
@@ -17,10 +19,12 @@ from pathlib import Path
 from statistics import median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+from warcio import StatusAndHeaders, WARCWriter
 
 from rts import Classifier, Document
 from rts.casebase.indexing import build_version
 from rts.casebase.store import Store
+from rts.readers.page import main_text
 
 RTS = [sys.executable, "-m", "rts_services"]
 VADER = "from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer as A; v = A()\n"
@@ -56,7 +60,7 @@ def each(work, items, rounds=5):
 
 
 def row(work, ours, baseline, unit="us"):
-    print(f"| {work} | {ours:,.4g} {unit} | {baseline:,.4g} {unit} | {baseline / ours:.2f} |", flush=True)
+    print(f"| {work} | {ours:,.1f} {unit} | {baseline:,.1f} {unit} | {baseline / ours:.2f} |", flush=True)
 
 
 def write_lines(path, rows):
@@ -157,6 +161,34 @@ def commands(store, texts, folder):
     store.remove("mine")
 
 
+def pages(_, texts, folder):
+    """Posts of 900 words, each in a page with a menu of 300 links."""
+    menu = "<nav><ul>" + "".join(f'<li><a href="/{n}">Post {n}</a></li>' for n in range(300)) + "</ul></nav>"
+    bodies = (
+        "".join(f"<p>{html.escape(text)}</p>" for text in texts[n : n + 10]) for n in range(0, 10_000, 10)
+    )
+    posts = [f"<html><body>{menu}<article>{body}</article></body></html>" for body in bodies]
+    scored = each(Classifier().score_many, [{"html": post} for post in posts]) / 1e3
+    row(
+        "HTML pages; only extracting their text",
+        scored,
+        each(lambda share: map(main_text, share), posts) / 1e3,
+        "ms",
+    )
+    with (folder / "crawl.warc.gz").open("wb") as file:
+        writer = WARCWriter(file)
+        headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
+        for number, post in enumerate(posts):
+            address, body = f"https://example.org/{number}", io.BytesIO(post.encode())
+            writer.write_record(writer.create_warc_record(address, "response", body, http_headers=headers))
+    lines = write_lines(folder / "pages.jsonl", ({"html": post} for post in posts))
+    row(
+        "rts score, 1,000 pages as WARC; as JSON Lines",
+        *(process(*RTS, "score", path)[0] for path in (file.name, lines)),
+        "s",
+    )
+
+
 def train(_, __, folder):
     seconds, memory = process(*RTS, "train", "--output", folder / "model")
     row("train; the limit", seconds, 180, "s")
@@ -170,6 +202,7 @@ def script(name, *arguments):
 PARTS = {
     "library": library,
     "commands": commands,
+    "pages": pages,
     "train": train,
     "readers": lambda *_: script("readers"),
     "queue": lambda _, __, folder: script("queue", folder / "texts.jsonl"),
