@@ -1,5 +1,6 @@
 """The entry point: gathers the commands and turns errors into one line and an exit code."""
 
+import gc
 import importlib
 import os
 import sys
@@ -45,6 +46,8 @@ def build() -> typer.Typer:
 def main() -> None:
     # The arithmetic is sparse; a pool of BLAS threads only costs start-up time and CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and batches make many objects and few cycles; collecting every 700 of them is wasted work.
+    gc.set_threshold(100_000)
     try:
         build()(prog_name="rts")
     except RtsError as error:
@@ -54,3 +57,5 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         print(f"rts: {inert(where + str(error.strerror or error))}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the interpreter a full collection on its way out.

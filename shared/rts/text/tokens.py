@@ -62,7 +62,8 @@ def keys_of(spellings: Iterable[bytes]) -> Array:
 def vocabulary(words: str, *, stem: bool = False) -> Array:
     """The sorted keys of the words in a string."""
     tokens = split([words], stem=stem)
-    return np.unique(tokens.keys[tokens.kinds == WORD])
+    # np.unique would import numpy.ma, which slows a cold start.
+    return np.array(sorted(set(tokens.keys[tokens.kinds == WORD].tolist())), np.uint32)
 
 
 def combine(first: Array, second: Array) -> Array:
