@@ -92,7 +92,7 @@ def segment_parts(
 
 def _excerpts(cases: Sequence[Review], terms: Terms) -> Iterator[str]:
     """The stretch of each case around its strongest term, from the start of a sentence if one is near."""
-    focus: Array = np.append(terms.starts, 0)[terms.offsets[:-1]] * (sizes_of(terms.offsets) > 0)
+    focus: Array = np.pad(terms.starts, (0, 1))[terms.offsets[:-1]] * (sizes_of(terms.offsets) > 0)
     for case, strongest in zip(cases, focus.tolist(), strict=True):
         text, start = case.text, max(strongest - _EXCERPT * 2 // 3, 0)
         lead = ""
