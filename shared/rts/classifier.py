@@ -10,7 +10,7 @@ from rts.batch import Batch
 from rts.casebase.store import Store
 from rts.casebase.version import Version
 from rts.errors import InputError
-from rts.records import Document, Profile, Result, accept
+from rts.records import Document, Profile, Result, accept, merged_targets
 from rts.settings import Settings
 from rts.stages import form_query, rank_domains, retrieve, score, tokenize
 
@@ -49,9 +49,7 @@ class Classifier:
             try:
                 document = accept(given)
                 if names:
-                    document = accept(
-                        replace(document, targets=tuple(dict.fromkeys(document.targets + names)))
-                    )
+                    document = accept(replace(document, targets=merged_targets(document, names)))
             except InputError:
                 yield from self._score_all(waiting)
                 raise

@@ -127,6 +127,11 @@ _pack = msgspec.msgpack.Encoder(order="deterministic").encode
 _unpack = msgspec.msgpack.Decoder(Document).decode
 
 
+def merged_targets(document: Document, names: tuple[str, ...]) -> tuple[str, ...]:
+    """The document's own targets and then those asked of every document, each once."""
+    return tuple(dict.fromkeys(document.targets + names))
+
+
 def _digest(packed: bytes) -> str:
     return hashlib.sha256(packed).hexdigest()[:24]
 

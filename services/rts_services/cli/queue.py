@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from rts.errors import InputError, IntakeFullError, UnavailableError
-from rts.records import Document, Profile, accept
+from rts.records import Document, Profile, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
 
@@ -84,7 +84,7 @@ def _completed(batch: list[Document], given: Document, inputs: Inputs) -> list[D
         changes = {
             "channel": given.channel if document.channel == "default" else document.channel,
             "profile": document.profile or given.profile,
-            "targets": tuple(dict.fromkeys(document.targets + given.targets)),
+            "targets": merged_targets(document, given.targets),
         }
         try:
             documents.append(accept(msgspec.structs.replace(document, **changes)))

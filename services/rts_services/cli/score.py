@@ -9,7 +9,7 @@ import msgspec
 import typer
 
 from rts.errors import InputError
-from rts.records import Document, Profile, accept
+from rts.records import Document, Profile, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
 
@@ -56,7 +56,7 @@ def score(
 def _with_targets(batch: list[Document], targets: tuple[str, ...], inputs: Inputs) -> list[Document]:
     documents = []
     for document in batch:
-        merged = tuple(dict.fromkeys(document.targets + targets))
+        merged = merged_targets(document, targets)
         try:
             documents.append(accept(msgspec.structs.replace(document, targets=merged)))
         except InputError as error:
