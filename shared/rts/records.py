@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from rts.errors import InputError
+from rts.text.names import name_of
 
 Profile = Literal["rts", "paper"]
 Label = Literal["positive", "negative", "neutral", "mixed", "unsupported"]
@@ -162,7 +163,7 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     for target in document.targets:
         if len(target) > MAX_TARGET_CHARACTERS:
             raise InputError(f"a target with its aliases is over {MAX_TARGET_CHARACTERS:,} characters long")
-        if not target.split("|")[0].strip():
+        if not name_of(target):
             raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
     if document.id is None:
         return msgspec.structs.replace(document, id=_digest(_pack(document)))

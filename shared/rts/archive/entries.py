@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from rts.records import Result
+from rts.text.names import key_of
 
 FORMAT = 1
 # Finding a passage in a text of megabytes would time out every search that it matches.
@@ -68,7 +69,7 @@ def keyword(value: str | int) -> str:
 
 
 def target_key(name: str) -> str:
-    return keyword(name.split("|")[0].strip().casefold())
+    return keyword(key_of(name))
 
 
 def site_of(url: str | None) -> str | None:

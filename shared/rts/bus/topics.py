@@ -6,6 +6,7 @@ import msgspec
 
 from rts.errors import InputError
 from rts.records import Result
+from rts.text.names import key_of
 
 TOPIC_WORDS = 3
 
@@ -51,7 +52,7 @@ class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
             return False
         if not self.target:
             return True
-        name = self.target.split("|")[0].strip().casefold()
+        name = key_of(self.target)
         return any(target.spans and target.name.casefold() == name for target in result.targets)
 
     def __str__(self) -> str:

@@ -18,6 +18,7 @@ from rts.profiles.learned import decide
 from rts.records import Label, Span, Target
 from rts.text.grams import Grams, shifted
 from rts.text.mentions import mentions
+from rts.text.names import name_of
 from rts.text.tokens import PAUSE, STOP, Tokens, vocabulary
 
 # By what a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
@@ -97,7 +98,7 @@ def _judge(
 
 
 def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
-    name = asked.split("|")[0].strip()
+    name = name_of(asked)
     if refused:
         return Target(name, "unsupported", None, spans)
     return Target(name, label, score, spans) if spans else Target(name, "neutral", None, [])

@@ -1,1 +1,1 @@
-"""From characters to tokens, clauses and n-grams, a whole batch at a time."""
+"""From characters to tokens, clauses and n-grams; and the names and language in a text."""
