@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from rts.records import Result
-from rts.text.names import key_of
+from rts.text.names import folded_name
 
 FORMAT = 1
 # Finding a passage in a text of megabytes would time out every search that it matches.
@@ -69,7 +69,7 @@ def keyword(value: str | int) -> str:
 
 
 def target_key(name: str) -> str:
-    return keyword(key_of(name))
+    return keyword(folded_name(name))
 
 
 def site_of(url: str | None) -> str | None:

@@ -6,7 +6,7 @@ import msgspec
 
 from rts.errors import InputError
 from rts.records import Result
-from rts.text.names import key_of
+from rts.text.names import folded_name
 
 TOPIC_WORDS = 3
 
@@ -52,7 +52,7 @@ class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
             return False
         if not self.target:
             return True
-        name = key_of(self.target)
+        name = folded_name(self.target)
         return any(target.spans and target.name.casefold() == name for target in result.targets)
 
     def __str__(self) -> str:

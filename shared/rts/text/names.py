@@ -13,6 +13,6 @@ def spellings_of(target: str) -> list[str]:
     return [spelling for part in target.split(SEPARATOR) if (spelling := part.strip())]
 
 
-def key_of(target: str) -> str:
+def folded_name(target: str) -> str:
     """What filters and the archive compare. Archives store it, so changing it needs a migration."""
     return name_of(target).casefold()

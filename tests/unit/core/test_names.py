@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from rts.text.names import key_of, name_of, spellings_of
+from rts.text.names import folded_name, name_of, spellings_of
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_a_target_is_a_name_and_its_aliases(target, name, spellings):
 
 
 def test_the_key_ignores_case_and_aliases():
-    assert key_of(" Straße |road") == key_of("STRASSE") == "strasse"
+    assert folded_name(" Straße |road") == folded_name("STRASSE") == "strasse"
 
 
 def test_checking_a_target_does_not_import_numpy():
