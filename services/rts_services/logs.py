@@ -1,11 +1,11 @@
 """Structured logs: one JSON object a line on standard error, with no document text and no password."""
 
-import datetime
-import json
 import logging
-import sys
+import os
 import traceback
 from pathlib import Path
+
+from structlog import processors, stdlib, typing
 
 from rts.errors import InputError, RtsError
 from rts.settings import Settings, masked
@@ -24,30 +24,19 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__} at {places}"
 
 
-class _Json(logging.Formatter):
-    def __init__(self, service: str) -> None:
-        super().__init__()
-        self._service = service
-
-    def format(self, record: logging.LogRecord) -> str:
-        time = datetime.datetime.fromtimestamp(record.created, datetime.UTC)
-        line = {
-            "time": time.isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "service": self._service,
-            "pid": record.process,
-            # The lines after the first are where Celery dumps a message that it cannot read.
-            "event": masked(record.getMessage().strip().partition("\n")[0][:500]),
-            **getattr(record, "fields", {}),
-        }
-        if record.exc_info and record.exc_info[1]:
-            line["error"] = describe(record.exc_info[1])
-        return json.dumps(line, default=str)
-
-
 def configure(service: str, settings: Settings) -> None:
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Json(service))
+    def redact(_logger: object, _level: str, line: typing.EventDict) -> typing.EventDict:
+        # The lines after the first are where Celery dumps a message that it cannot read.
+        event = masked(line.pop("event").strip().partition("\n")[0][:500])
+        if error := line.pop("exc_info", (None, None))[1]:
+            line["error"] = describe(error)
+        fields = getattr(line["_record"], "fields", {})
+        return {**line, "service": service, "pid": os.getpid(), "event": event, **fields}
+
+    steps = (processors.TimeStamper("iso", key="time"), stdlib.add_log_level, redact)
+    formatter = stdlib.ProcessorFormatter(processors.JSONRenderer(), foreign_pre_chain=steps)
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
     for name, level in (_QUIET | dict.fromkeys(_SILENT, logging.CRITICAL + 1)).items():

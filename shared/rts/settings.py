@@ -45,14 +45,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def from_env(cls) -> Self:
-        given = {name: value for name in cls.__struct_fields__ if (value := os.getenv(f"RTS_{name.upper()}"))}
-        try:
-            return msgspec.convert(
-                given, cls, strict=False, dec_hook=lambda _, path: Path(path).expanduser().absolute()
-            )
-        except msgspec.ValidationError as error:
-            cause, _, name = str(error).partition(" - at `$.")
-            raise InputError(f"RTS_{name.rstrip('`').upper()} is wrong: {cause}") from None
+        given = {}
+        for field in msgspec.structs.fields(cls):
+            if text := os.getenv(variable := f"RTS_{field.name.upper()}"):
+                value = Path(text).expanduser().absolute() if field.type is Path else text
+                try:
+                    given[field.name] = msgspec.convert(value, field.type, strict=False)
+                except msgspec.ValidationError as error:
+                    raise InputError(f"{variable} is wrong: {error}") from None
+        return cls(**given)
 
     def to_env(self) -> dict[str, str]:
         values = msgspec.structs.asdict(self)

@@ -53,10 +53,10 @@ def scale(
     """Change the number of a stage's workers under `rts up`, and wait until they run."""
     from rts.bus import roster
     from rts.bus.connection import Bus
-    from rts_services.stack.plan import MOST_WORKERS
+    from rts_services.stack.plan import MAX_WORKERS
 
-    if count != "auto" and not (count.isdecimal() and int(count) <= MOST_WORKERS):
-        raise InputError(f"N must be from 0 to {MOST_WORKERS}, or auto, not {count!r}")
+    if count != "auto" and not (count.isdecimal() and int(count) <= MAX_WORKERS):
+        raise InputError(f"N must be from 0 to {MAX_WORKERS}, or auto, not {count!r}")
     bus = Bus()
     hosts = {member.host for member in roster.members(bus) if member.role == "up"}
     if not hosts:
@@ -80,22 +80,19 @@ def load(
     ] = 0,
 ) -> None:
     """Put this home's case base into service at RTS_REDIS_URL and RTS_OPENSEARCH_URL."""
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
     from rts.bus.connection import Bus
     from rts.settings import Settings
     from rts_services.rollout import Rollout
 
     settings = Settings.from_env()
     opensearch_url = settings.url("opensearch")
-    deadline = time.monotonic() + wait
-    while True:
-        try:
+    outage = retry_if_exception_type(UnavailableError)
+    for attempt in Retrying(retry=outage, stop=stop_after_delay(wait), wait=wait_fixed(1), reraise=True):
+        with attempt:
             rollout = Rollout(Bus(settings), opensearch_url, settings.home)
             version = rollout.switch()
-            break
-        except UnavailableError:
-            if time.monotonic() >= deadline:
-                raise
-            time.sleep(1)
     print(f"Version {version} is in service", file=sys.stderr)
     deadline = time.monotonic() + WAIT_SECONDS
     while not rollout.retire():

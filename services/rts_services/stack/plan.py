@@ -19,11 +19,11 @@ from rts_services.stack import servers
 from rts_services.stack.supervision import Program
 
 FORMAT = 1
-MOST_WORKERS = 16
+MAX_WORKERS = 16
 SCALABLE = ("dispatcher", *STAGES)
 
 
-class _Kept(msgspec.Struct):
+class _State(msgspec.Struct):
     """Chosen once, so that crawlers' URLs and the page's link outlive a restart."""
 
     format: int = FORMAT
@@ -50,43 +50,43 @@ def make(settings: Settings, extras: Collection[str]) -> Plan:
     for url in filter(None, (settings.redis_url, settings.broker_url)):
         client_for(url)
     folder = settings.urls_file.parent
-    kept = _read(folder / "stack.json")
+    state = _read(folder / "stack.json")
     # A shell that has sourced urls.env names this home's own servers, which still have to be started.
-    for name, port in kept.ports.items():
+    for name, port in state.ports.items():
         if f"{servers.HOST}:{port}" in (getattr(settings, f"{name}_url", None) or ""):
             settings = msgspec.structs.replace(settings, **{f"{name}_url": None})
     own: dict[str, servers.Server] = {}
     if not settings.redis_url:
         own["redis"] = servers.redis(
             folder / "redis",
-            kept.port("redis"),
-            kept.password,
+            state.port("redis"),
+            state.password,
             durable=True,
             memory_mb=settings.redis_memory_mb,
         )
         if not settings.broker_url:
             own["broker"] = servers.redis(
-                folder / "broker", kept.port("broker"), kept.password, durable=False
+                folder / "broker", state.port("broker"), state.password, durable=False
             )
     if not settings.opensearch_url:
         own["opensearch"] = servers.opensearch(
-            folder / "opensearch", kept.port("opensearch"), heap_mb=settings.opensearch_memory_mb
+            folder / "opensearch", state.port("opensearch"), heap_mb=settings.opensearch_memory_mb
         )
     chosen: dict[str, Any] = {f"{name}_url": server.url for name, server in own.items()}
-    chosen["monitor_port"] = settings.monitor_port or kept.port("monitor")
-    chosen["gateway_token"] = settings.gateway_token or kept.token
+    chosen["monitor_port"] = settings.monitor_port or state.port("monitor")
+    chosen["gateway_token"] = settings.gateway_token or state.token
     if not os.getenv("RTS_GATEWAY_PORT"):
-        chosen["gateway_port"] = kept.port("gateway")
+        chosen["gateway_port"] = state.port("gateway")
     elif "gateway" in extras and not servers.is_free(settings.gateway_port, settings.gateway_host):
         raise InputError(f"cannot listen on port {settings.gateway_port}; change or unset RTS_GATEWAY_PORT")
     settings = msgspec.structs.replace(settings, **chosen)
-    servers.write_private(folder / "stack.json", msgspec.json.encode(kept).decode())
+    servers.write_private(folder / "stack.json", msgspec.json.encode(state).decode())
     urls = {f"RTS_{name.upper()}": getattr(settings, name) for name in URLS}
     lines = (f"export {name}={shlex.quote(url)}\n" for name, url in urls.items() if url)
     servers.write_private(settings.urls_file, "".join(lines))
 
     worker = [sys.executable, "-P", "-m", "rts_services", "worker"]
-    slots = max(MOST_WORKERS, settings.max_retrievers)
+    slots = max(MAX_WORKERS, settings.max_retrievers)
     programs = [_server(name, server) for name, server in own.items()]
     programs += [Program(role, [*worker, role], slots) for role in SCALABLE]
     programs += [
@@ -103,11 +103,11 @@ def _server(name: str, server: servers.Server) -> Program:
     return Program(name, ["env", "-i", *variables, *server.command], server=True, user=server.user)
 
 
-def _read(path: Path) -> _Kept:
+def _read(path: Path) -> _State:
     try:
-        kept = msgspec.json.decode(path.read_bytes(), type=_Kept) if path.exists() else _Kept()
+        state = msgspec.json.decode(path.read_bytes(), type=_State) if path.exists() else _State()
     except msgspec.DecodeError as error:
         raise StoreError(f"{path} is damaged ({error}); delete it to get new ports and passwords") from None
-    if kept.format > FORMAT:
+    if state.format > FORMAT:
         raise StoreError(f"{path} was written by a newer release; upgrade RTS")
-    return kept
+    return state

@@ -77,7 +77,7 @@ class Program:
     user: str | None = None
 
 
-def end_leftovers(folder: Path) -> None:
+def kill_orphans(folder: Path) -> None:
     """Stop whatever a killed supervisor left running. Two servers must never share their files."""
     with contextlib.suppress(FileNotFoundError):
         for pid, created in json.loads((folder / _PROCESSES).read_bytes()):
@@ -126,7 +126,7 @@ class Supervisor:
         except OSError:
             raise RtsError(f"the supervisor has stopped; see {self.logs / 'supervisor.log'}") from None
 
-    def keep(self, counts: dict[str, int]) -> dict[str, int]:
+    def reconcile(self, counts: dict[str, int]) -> dict[str, int]:
         """Start and stop copies to reach these counts. Returns the process id of each that is running."""
         running = {}
         with self._remote() as remote:
@@ -157,7 +157,7 @@ class Supervisor:
 
     def __exit__(self, *_: object) -> None:
         self._process.communicate()
-        end_leftovers(self._folder)
+        kill_orphans(self._folder)
         shutil.rmtree(self._socket.parent, ignore_errors=True)
 
 

@@ -12,6 +12,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+import tenacity
+
 from rts.bus import roster, status
 from rts.bus.connection import Bus
 from rts.errors import InputError, RtsError, UnavailableError
@@ -20,16 +22,16 @@ from rts_services import logs
 from rts_services.rollout import Rollout
 from rts_services.stack import plan
 from rts_services.stack.autoscale import Autoscaler
-from rts_services.stack.supervision import Supervisor, end_leftovers
+from rts_services.stack.supervision import Supervisor, kill_orphans
 from rts_services.vitals import Vitals
 
 T = TypeVar("T")
 
 TICK_SECONDS = 0.5
 START_SECONDS = 300
-# A service is killed, and so restarted, after this long off the roster. A new one has time to start first.
+# A service is killed, and so restarted, after this long with no heartbeat. A new one has longer.
 SILENT_SECONDS = 6
-ARRIVAL_SECONDS = 60
+GRACE_SECONDS = 60
 REPAIR_SECONDS = 5
 
 
@@ -50,7 +52,7 @@ def run(settings: Settings, extras: Collection[str]) -> None:
             raise InputError(
                 f"`rts up` is already running in {settings.home}; stop it, or set another RTS_HOME"
             ) from None
-        end_leftovers(folder)
+        kill_orphans(folder)
         planned = plan.make(settings, extras)
         environment = os.environ | planned.settings.to_env() | {"RTS_MONITOR_PORT": ""}
         with Supervisor(folder, planned.programs, environment, lock.fileno()) as supervisor:
@@ -84,36 +86,39 @@ class _Stack:
         with Vitals("up", settings, serving=False) as vitals:
             version = self._await("opensearch", rollout.switch)
             self._await("services", lambda: self._check_started(bus))
-            threading.Thread(target=_follow, args=(rollout, bus, version), daemon=True).start()
+            threading.Thread(
+                target=_keep_case_base_current, args=(rollout, bus, version), daemon=True
+            ).start()
             vitals.serving = True
             self._announce(version)
             scaler = Autoscaler(settings.min_retrievers, settings.max_retrievers)
             while True:
-                running = self._supervisor.keep(self._counts)
+                running = self._supervisor.reconcile(self._counts)
                 time.sleep(TICK_SECONDS)
                 with contextlib.suppress(UnavailableError):
                     self._scale(bus, scaler)
-                    self._end_hung(bus, running)
+                    self._restart_hung(bus, running)
 
     def _await(self, name: str, attempt: Callable[[], T]) -> T:
         """Retry while something that was started here comes up. Give up at once on a server of the user's."""
-        deadline = time.monotonic() + START_SECONDS
-        while True:
-            for program, pid in self._supervisor.keep(self._counts).items():
-                self._starts[program].add(pid)
-                if len(self._starts[program]) > 2:
-                    log = self._supervisor.logs / f"{program}.log"
-                    last = log.read_text(errors="replace").strip().rpartition("\n")[2]
-                    raise RtsError(f"{program} keeps stopping ({masked(last)[:300]}); see {log}")
-            try:
-                return attempt()
-            except UnavailableError:
-                if time.monotonic() > deadline or name not in (*self._servers, "services"):
-                    raise
-            time.sleep(0.25)
+        return tenacity.Retrying(
+            before=lambda _: self._start_programs(),
+            retry=tenacity.retry_if_exception_type(UnavailableError),
+            stop=tenacity.stop_after_delay(START_SECONDS if name in (*self._servers, "services") else 0),
+            wait=tenacity.wait_fixed(0.25),
+            reraise=True,
+        )(attempt)
+
+    def _start_programs(self) -> None:
+        for program, pid in self._supervisor.reconcile(self._counts).items():
+            self._starts[program].add(pid)
+            if len(self._starts[program]) > 2:
+                log = self._supervisor.logs / f"{program}.log"
+                last = log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise RtsError(f"{program} keeps stopping ({masked(last)[:300]}); see {log}")
 
     def _check_started(self, bus: Bus) -> None:
-        running = self._supervisor.keep(self._counts)
+        running = self._supervisor.reconcile(self._counts)
         listed = Counter(member.role for member in roster.members(bus) if member.pid in running.values())
         if missing := Counter(self._services) - listed:
             raise UnavailableError(f"{', '.join(missing)} did not start; see {self._supervisor.logs}")
@@ -149,23 +154,23 @@ class _Stack:
                 say(f"Scaling {stage} from {self._counts[stage]} to {count}")
                 self._counts[stage] = count
 
-    def _end_hung(self, bus: Bus, running: dict[str, int]) -> None:
+    def _restart_hung(self, bus: Bus, running: dict[str, int]) -> None:
         listed = {member.pid for member in roster.members(bus)}
         services = {pid: name for name, pid in running.items() if name.rpartition("-")[0] in self._services}
         self._silence = {
-            pid: 0 if pid in listed else self._silence.get(pid, -ARRIVAL_SECONDS) + TICK_SECONDS
+            pid: 0 if pid in listed else self._silence.get(pid, -GRACE_SECONDS) + TICK_SECONDS
             for pid in services
         }
         for pid, seconds in self._silence.items():
             if seconds > SILENT_SECONDS:
                 say(f"Restarting {services[pid]}, which has fallen silent")
                 self._supervisor.kill(pid)
-                self._silence[pid] = -ARRIVAL_SECONDS
+                self._silence[pid] = -GRACE_SECONDS
 
 
-def _follow(rollout: Rollout, bus: Bus, serving: str) -> None:
+def _keep_case_base_current(rollout: Rollout, bus: Bus, serving: str) -> None:
     """Switch when the home's case base changes, and install it again if a server seems to have lost it."""
-    retired, checked, complaint = False, time.monotonic(), None
+    retired, checked, last_error = False, time.monotonic(), None
     while True:
         try:
             if rollout.store.current_id() != serving:
@@ -178,9 +183,9 @@ def _follow(rollout: Rollout, bus: Bus, serving: str) -> None:
                 ):
                     rollout.switch()
             retired = retired or rollout.retire()
-            complaint = None
+            last_error = None
         except Exception as error:  # Scoring carries on with the version that it has.
-            if complaint != (complaint := logs.describe(error)):
-                say(f"Cannot update the case base yet: {complaint}")
+            if last_error != (last_error := logs.describe(error)):
+                say(f"Cannot update the case base yet: {last_error}")
             time.sleep(REPAIR_SECONDS)
         time.sleep(TICK_SECONDS)

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import msgspec
+from scipy.stats import binomtest
 
 SIGNS = {"positive": 1, "negative": -1}
 BINS = 10
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -32,12 +32,10 @@ class Bin(msgspec.Struct, frozen=True):
 
 def proportion(right: Sequence[bool]) -> Estimate | None:
     """The share that is true, with Wilson's interval."""
-    if not (count := len(right)):
+    if not len(right):
         return None
-    share, pull = sum(map(bool, right)) / count, _Z**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, max(min(centre - reach, share), 0.0), min(max(centre + reach, share), 1.0))
+    test = binomtest(sum(map(bool, right)), len(right))
+    return Estimate(*map(float, (test.statistic, *test.proportion_ci(method="wilson"))))
 
 
 def mean(estimates: Sequence[Estimate]) -> Estimate:

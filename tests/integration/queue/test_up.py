@@ -6,7 +6,7 @@ import psutil
 import redis
 
 from rts_services.stack.servers import free_port
-from rts_services.stack.supervision import end_leftovers
+from rts_services.stack.supervision import kill_orphans
 from tests import posts
 from tests.servers import wait_for
 from tests.stack import Stack, receive
@@ -70,6 +70,6 @@ def test_what_a_killed_supervisor_left_is_ended_and_nothing_else(tmp_path):
     with psutil.Popen(["sleep", "60"]) as left, psutil.Popen(["sleep", "60"]) as stranger:
         listed = [(left.pid, left.create_time()), (stranger.pid, stranger.create_time() - 100)]
         (tmp_path / "processes.json").write_text(json.dumps(listed))
-        end_leftovers(tmp_path)
+        kill_orphans(tmp_path)
         assert (left.is_running(), stranger.is_running()) == (False, True)
         stranger.kill()

@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import pytest
 
 from rts.errors import InputError, UnavailableError
@@ -59,3 +63,22 @@ def test_a_malformed_url_is_refused_without_being_shown(url):
     with pytest.raises(InputError, match="must look like") as raised:
         chain.application(Settings(redis_url=url))
     assert "hush" not in str(raised.value)
+
+
+def test_a_log_line_is_json_without_passwords_or_documents():
+    script = """
+import logging
+from rts.settings import Settings
+from rts_services import logs
+logs.configure("scorer", Settings())
+logs.event("started", documents=2)
+try:
+    int("hush")
+except ValueError:
+    logging.getLogger("celery").exception("lost redis://:hush@h\\nhush", extra={"data": "hush"})
+"""
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    first, second = map(json.loads, output.splitlines())
+    assert list(first) == ["time", "level", "service", "pid", "event", "documents"]
+    assert (second["level"], second["error"][:10]) == ("error", "ValueError")
+    assert "hush" not in output
