@@ -1,12 +1,13 @@
 """The sentences here are model-written."""
 
+import subprocess
 import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rts.language import foreign_language
+from rts.text.language import foreign_language, identify
 
 FRENCH = "Le service était très lent et les plats sont arrivés froids, nous ne reviendrons pas. "
 ENGLISH = "The service was very slow and the food arrived cold, so we will not be coming back. "
@@ -15,19 +16,25 @@ ENGLISH = "The service was very slow and the food arrived cold, so we will not b
 @pytest.mark.parametrize(
     ("text", "language"),
     [
-        (FRENCH, "French"),
-        ("La batería dura muy poco y el cargador dejó de funcionar.", "Spanish"),
-        ("Das Zimmer war sauber, aber leider viel zu laut.", "German"),
-        ("Il prodotto è arrivato rotto e nessuno mi ha risposto.", "Italian"),
-        ("Chegou antes do prazo e funciona muito bem.", "Portuguese"),
-        ("Tempatnya bagus dan pelayanannya sangat ramah.", "Indonesian"),
-        ("Ужасно", "Russian"),
-        ("质量很差，不推荐购买", "Chinese"),
-        ("品質很差，不推薦購買", "Chinese"),
-        ("とても良い", "Japanese"),
-        ("정말 좋아요", "Korean"),
-        ("منتج رائع", "Arabic"),
-        ("बहुत अच्छा", "Hindi"),
+        (FRENCH, "fr"),
+        ("La batería dura muy poco y el cargador dejó de funcionar.", "es"),
+        ("Das Zimmer war sauber, aber leider viel zu laut.", "de"),
+        ("Il prodotto è arrivato rotto e nessuno mi ha risposto.", "it"),
+        ("Chegou antes do prazo e funciona muito bem.", "pt"),
+        ("Tempatnya bagus dan pelayanannya sangat ramah.", "id"),
+        ("Ужасно", "ru"),
+        ("质量很差，不推荐购买", "zh"),
+        ("品質很差，不推薦購買", "zh"),
+        ("とても良い", "ja"),
+        ("정말 좋아요", "ko"),
+        ("منتج رائع", "ar"),
+        ("बहुत अच्छा", "hi"),
+        ("no funciona muy bien", "es"),
+        ("très mauvais produit", "fr"),
+        ("leider sehr schlecht", "de"),
+        ("Zentra Book Pro 太卡了", "zh"),
+        ("Switch 很好玩", "zh"),
+        ("差", "zh"),
     ],
 )
 def test_names_another_language(text, language):
@@ -50,6 +57,12 @@ def test_names_another_language(text, language):
         "great ಠ_ಠ",
         "meh ¯\\_(ツ)_/¯",
         "5 μm",
+        "No, no, no.",
+        "Quillo Vantura GX Turbo",
+        "total schadenfreude lol",
+        "the tiramisu was meh",
+        "𝐠𝐫𝐞𝐚𝐭 𝐩𝐡𝐨𝐧𝐞",
+        "@mucho_gusto #lavidaloca yesss",
     ],
 )
 def test_lets_english_and_the_unknown_pass(text):
@@ -57,21 +70,72 @@ def test_lets_english_and_the_unknown_pass(text):
 
 
 def test_the_larger_part_of_a_mixed_text_decides():
-    assert foreign_language(ENGLISH * 6 + FRENCH * 3) is None
-    assert foreign_language(ENGLISH * 3 + FRENCH * 6) == "French"
+    text = ENGLISH * 8 + FRENCH
+    assert identify(text) == ("en", [(0, len(text))])
+    assert identify(ENGLISH + FRENCH * 8) == ("fr", [])
+
+
+@pytest.mark.parametrize("original", [FRENCH.strip(), "服务非常慢，菜端上来已经凉了，我们不会再来了。"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "(Translated by Google) {english}\n\n(Original)\n{original}",
+        "{original} (Translated by Google) {english}",
+        "{original}\nEnglish: {english}",
+        "{original} {english}",
+        "{english}\n{original}",
+    ],
+)
+def test_a_text_with_its_translation_keeps_the_english_in_place(layout, original):
+    english = ENGLISH + "👎"
+    text = layout.format(english=english, original=original)
+    language = identify(text)
+    assert language.code == "en"
+    assert language.keep_english(text) == (" " * text.index(english) + english).ljust(len(text))
+
+
+@pytest.mark.parametrize("text", ["", "10/10 👍"])
+def test_a_text_without_words_has_no_language_and_is_judged(text):
+    assert identify(text) == (None, [(0, len(text))])
+
+
+def test_a_long_text_is_judged_by_all_of_it_and_not_by_its_start():
+    assert foreign_language(ENGLISH * 500 + FRENCH * 10_000) == "fr"
+    assert foreign_language(FRENCH * 500 + ENGLISH * 10_000) is None
+
+
+def test_plain_english_does_not_load_the_detector():
+    program = (
+        "import sys; from rts.text.language import identify;"
+        "assert identify('great phone').code == identify('I love Quillovantura').code == 'en';"
+        "assert 'py3langid' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.sampled_from([ENGLISH, FRENCH, "(Original)", "很差", "\n", "(", " / "]) | st.text(max_size=5))
+)
+def test_english_parts_are_in_order_and_inside_the_text(pieces):
+    text = "".join(pieces)
+    language = identify(text)
+    edges = [0, *(edge for span in language.english for edge in span), len(text)]
+    assert edges == sorted(edges)
+    assert len(language.keep_english(text)) == len(text)
 
 
 def test_angle_brackets_hide_nothing():
-    assert foreign_language(f"<{FRENCH}>") == "French"
+    assert foreign_language(f"<{FRENCH}>") == "fr"
 
 
 def test_no_code_point_stops_detection():
     everything = "".join(chr(code) for code in range(sys.maxunicode + 1) if not chr(code).isalpha())
-    assert foreign_language(FRENCH * 2000 + everything) == "French"
+    assert foreign_language(FRENCH * 2000 + everything) == "fr"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text(st.characters(categories=["Cc", "Cs", "Cf", "Cn"]), max_size=5))
 def test_stray_characters_change_nothing(noise):
-    assert foreign_language(noise + FRENCH) == "French"
+    assert foreign_language(noise + FRENCH) == "fr"
     assert foreign_language(noise + ENGLISH) is None

@@ -55,7 +55,7 @@ def add(
 ) -> None:
     """Teach RTS with your own labelled reviews. No retraining is needed."""
     from rts.casebase.own import MAX_CASES
-    from rts.language import foreign_language
+    from rts.text.language import foreign_language
 
     if domain is not None:
         check_topic_part("domain", domain)

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from rts.arrays import offsets_of, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
-from rts.language import foreign_language
 from rts.records import Document
+from rts.text.language import foreign_language
 from rts.text.tokens import FACE, WORD, split, vocabulary
 from rts.text.wordlist import WordList
 

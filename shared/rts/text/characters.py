@@ -20,11 +20,14 @@ _UPSET = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠�
 _ALIKE = {";": ".", "…": ".", "。": ".", "•": ".", "\u2029": "\n", "£": "$", "€": "$"}
 _ALIKE |= dict.fromkeys(":()—\u2013", ",") | dict.fromkeys("’‘`´ʼ\x92", "'") | dict.fromkeys("“”", '"')
 
+# What follows the "<" of an HTML tag. A tag of several words needs an attribute, so "<a lot more>" is prose.
+TAG = r"/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
+
 # Every branch starts from one character of the leading set, which lets the engine skip plain text quickly.
 _MARKUP = re.compile(
     r"""[<&:;=@\n'’](?:
       (?<=<)(?:(?P<block>/?(?i:p|br|div|li|h[1-6]|tr|td)\b[^<>]{0,2000}>)
-              |(?P<tag>/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>)
+              |(?P<tag>TAG)
               |(?P<heart>3(?![\w.%])))
     | (?<=&)(?P<entity>(?:amp;)?(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});)
     | (?<=http:)(?P<http>//[^\s<>]*)
@@ -34,7 +37,7 @@ _MARKUP = re.compile(
     | (?<=\n)(?P<wrap>(?=[a-z]))
     | (?<=\w\ n['’])(?P<split_not>t\b)
     | (?<=\w\ ')(?P<split_clitic>(?:s|ve|re|ll|d|m)\b)
-    )""",
+    )""".replace("TAG", TAG),
     re.VERBOSE,
 )
 _STANDS_FOR = {"block": ord("\n"), "heart": GLAD, "smile": GLAD, "frown": UPSET}

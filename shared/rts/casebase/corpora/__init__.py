@@ -9,9 +9,9 @@ from rts.casebase.corpora.clean import clean_text
 from rts.casebase.corpora.download import download_missing
 from rts.casebase.corpora.manifest import Source, read_manifest
 from rts.casebase.corpora.parse import rows
-from rts.language import foreign_language
 from rts.records import Review
 from rts.settings import Settings
+from rts.text.language import foreign_language
 
 __all__ = ["load"]
 

@@ -1,0 +1,221 @@
+"""Tells English from other languages. Text is refused only on good evidence.
+
+Most English is recognised by its words alone. The rest goes to py3langid, a naive Bayes model of byte
+n-grams, which is loaded only then. The thresholds were chosen on the training corpora.
+"""
+
+import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from rts.records import Span
+from rts.text.characters import TAG
+
+# A longer text is judged by evenly spaced samples that add up to this many characters.
+_LONGEST, _SAMPLES = 20_000, 20
+# A translation is looked for in texts of up to that length and this many sentences.
+_MOST_SENTENCES = 300
+# The share of a text's letters that must be in common English words for it to need no detector.
+_PLAINLY_ENGLISH = 0.65
+# Names are left out of that share, if at least this share of the words remains.
+_LEAST_UNNAMED = 0.5
+# How many of the commonest words count as everyday ones, which brand names seldom are.
+_EVERYDAY_WORDS = 500
+# The odds against English at which text in Latin letters is foreign. The second is for what may be a name.
+_FOREIGN_ODDS, _FOREIGN_ODDS_OF_NAME = 12, 1_000
+# The odds needed are multiplied by this, to the power of the share of common English words.
+_ENGLISH_WORDS_ODDS = 10_000
+# The share of letters in another script at which a text is foreign: with everyday English words, and without.
+_OTHER_SCRIPT, _OTHER_SCRIPT_AFTER_NAME = 0.5, 0.15
+# Beside everyday English words, one word of up to this many characters in another script is a name.
+_NAME_CHARACTERS = 6
+# A translation is about half of a text. Less English than the first share is a quotation in a foreign text,
+# and more than the second is an English text with a foreign quotation.
+_LEAST_TRANSLATED, _MOST_TRANSLATED = 0.35, 0.75
+
+# The detector takes all its languages to be equally common, so it sees rare ones in names and slang.
+_WIDESPREAD = (
+    "ar bg bn cs da de el en es fa fi fr he hi hr hu id it ja ko nl no pl pt ro ru sk sv th tl tr uk ur vi zh"
+)
+_PRIOR_OF_OTHERS = 0.05
+
+_NOT_PROSE = re.compile(rf"(?:https?)?://\S+|www\.\S+|[@#]\w+|<{TAG}|&#?\w+;")
+_LATIN = "[A-Za-zÀ-ÖØ-öø-ʯ\u1e00-\u1eff][\u0300-\u036f]*"  # A letter, with any accents
+_LATIN_WORD = re.compile(f"{_LATIN}(?:'?{_LATIN})*")
+_STRETCHED = re.compile(r"(.)\1{2,}")
+_MARKER = r"[(\[](?:translated (?:by|from|with) [\w ]{1,30}|original|english|translation)[)\]]"
+_LABEL = r"\b(?:english translation|english|translation|original) ?:"
+_END = r"[.!?](?=\s)|[。！？)\]]+|<br ?/?>|\s[-/|\u2013—]{1,3}\s"
+# A sentence runs to a stop, a bracket, a separator such as " / ", or a marker of translation.
+_SENTENCE = re.compile(
+    rf"(?P<marker>{_MARKER}|{_LABEL})|\S.*?(?:{_END}|(?=[(\[]|{_LABEL})|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# Lowers ASCII letters, keeps the bytes of other characters, and turns the rest into spaces.
+_WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
+
+
+class Language(NamedTuple):
+    """A text's language, and the parts of it that can be judged as English."""
+
+    code: str | None  # ISO 639-1, or None when there is no telling
+    english: list[Span]  # All of the text; none if it is foreign; or some if it comes with a translation
+
+    def keep_english(self, text: str) -> str:
+        """The text with everything but its English parts blanked, so that offsets stay the same."""
+        if self.english == [(0, len(text))]:
+            return text
+        kept = ""
+        for start, end in self.english:
+            kept = kept.ljust(start) + text[start:end]
+        return kept.ljust(len(text))
+
+
+def identify(text: str) -> Language:
+    """The text's language. A text that comes with its English translation counts as English. Never raises."""
+    whole = [(0, len(text))]
+    sample = _sample(text)
+    if _english_share(sample) >= _PLAINLY_ENGLISH and "(Translated" not in sample:
+        return Language("en", whole)
+    if len(text) <= _LONGEST and (parts := _english_parts(text)):
+        return Language("en", parts)
+    code = _code(*_words(sample))
+    return Language(code, whole if code in ("en", None) else [])
+
+
+def foreign_language(text: str) -> str | None:
+    """The language's ISO 639-1 code if the text is not English and has no English translation, else None."""
+    code, english = identify(text)
+    return None if english else code
+
+
+def _sample(text: str) -> str:
+    if len(text) <= _LONGEST:
+        return text
+    starts = range(0, len(text), len(text) // _SAMPLES)[:_SAMPLES]
+    return " ".join(text[start : start + _LONGEST // _SAMPLES] for start in starts)
+
+
+def _english_parts(text: str) -> list[Span]:
+    """What to judge in a text that has both foreign sentences and enough English ones. Otherwise nothing."""
+    sentences = [match for match in _SENTENCE.finditer(text) if not match["marker"]]
+    if not 1 < len(sentences) <= _MOST_SENTENCES:
+        return []
+    words = [_words(sentence[0]) for sentence in sentences]
+    codes = [_code(latin, other) for latin, other in words]
+    sizes = [(code, _size(latin + other)) for code, (latin, other) in zip(codes, words, strict=True) if code]
+    share = sum(size for code, size in sizes if code == "en") / (sum(size for _, size in sizes) or 1)
+    if share == 1 or share < _LEAST_TRANSLATED:
+        return []
+    return _english_runs(sentences, codes) if share <= _MOST_TRANSLATED else [(0, len(text))]
+
+
+def _english_runs(sentences: list[re.Match[str]], codes: list[str | None]) -> list[Span]:
+    """The runs of English sentences. One of no language, such as emoji, goes with the one before."""
+    runs: list[Span] = []
+    current = next(filter(None, codes))
+    for sentence, code in zip(sentences, codes, strict=True):
+        continues = bool(runs) and current == "en"
+        current = code or current
+        if current == "en":
+            runs.append((runs.pop()[0] if continues else sentence.start(), sentence.end()))
+    return runs
+
+
+def _code(latin: list[str], other: list[str]) -> str | None:
+    """The language of words that are taken to be in only one."""
+    if other and _is_mainly(other, latin):
+        probabilities = _probabilities(" ".join(other))
+        del probabilities["en"]
+        return max(probabilities, key=probabilities.__getitem__)
+    return _latin_code(latin) if latin else None
+
+
+def _is_mainly(other: list[str], latin: list[str]) -> bool:
+    """Whether the words in other scripts are the message, and those in Latin letters only names."""
+    share = _size(other) / _size(other + latin)
+    everyday = [word for word in latin if _is_common(word, _EVERYDAY_WORDS)]
+    # Beside an unknown word, capitalised everyday words are part of a product's name.
+    if not everyday or (everyday != latin and all(word.istitle() for word in everyday)):
+        return share > _OTHER_SCRIPT_AFTER_NAME
+    return share > _OTHER_SCRIPT and (len(other) > 1 or len(other[0]) > _NAME_CHARACTERS)
+
+
+def _latin_code(words: list[str]) -> str | None:
+    """The language of words in Latin letters. Capitalised words may be names, which are no evidence."""
+    text = " ".join(words)
+    share = _english_share(text)
+    unnamed = [word for word in words if not word.istitle() or _is_common(word)]
+    if len(unnamed) >= _LEAST_UNNAMED * len(words) and _english_share(" ".join(unnamed)) >= _PLAINLY_ENGLISH:
+        return "en"
+    probabilities = _probabilities(text)
+    likeliest = max(probabilities, key=probabilities.__getitem__)
+    if likeliest == "en":
+        return "en"
+    one_word = len({word.lower() for word in words}) == 1
+    may_be_name = one_word or all(word.isupper() or _is_common(word) for word in unnamed)
+    odds = (_FOREIGN_ODDS_OF_NAME if may_be_name else _FOREIGN_ODDS) * _ENGLISH_WORDS_ODDS**share
+    return likeliest if probabilities[likeliest] > odds * probabilities["en"] else None
+
+
+def _words(text: str) -> tuple[list[str], list[str]]:
+    """The words of the prose: those in Latin letters, and those in other scripts."""
+    prose = unicodedata.normalize("NFKC", _NOT_PROSE.sub(" ", text)).replace("’", "'")
+    prose = _STRETCHED.sub(r"\1\1", prose)
+    latin = _LATIN_WORD.findall(prose)
+    if prose.isascii():
+        return latin, []
+    # Many scripts write vowels as combining marks, which regular expressions do not count as letters.
+    rest = "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in _LATIN_WORD.sub(" ", prose))
+    return latin, [word for word in rest.split() if _is_word(word)]
+
+
+def _is_word(letters: str) -> bool:
+    """A lone letter of another alphabet is a symbol or part of a drawn face, but an ideograph is a word."""
+    return letters[0].isalpha() and (len(set(letters)) > 1 or "\u4e00" <= letters[0] <= "\u9fff")
+
+
+def _size(words: list[str]) -> int:
+    """The length in letters. A Chinese, Japanese or Korean character says about as much as three."""
+    return sum(len(word) * (3 if word >= "\u3040" else 1) for word in words)
+
+
+def _english_share(text: str) -> float:
+    """The share of the letters that are in common English words. It runs on every text, so it uses bytes."""
+    words = text.replace("’", "").encode(errors="replace").translate(_WORD_BYTES, b"'").split()
+    common = filter(_common_words(None).__contains__, words)
+    return len(b"".join(common)) / (len(b"".join(words)) or 1)
+
+
+def _is_common(word: str, count: int | None = None) -> bool:
+    return word.lower().replace("'", "").encode() in _common_words(count)
+
+
+@cache
+def _common_words(count: int | None) -> frozenset[bytes]:
+    """The first `count` words of english.txt, or all of them.
+
+    The file has the 8,000 commonest words of the English training corpora, commonest first. It leaves out
+    words that are usually capitalised, and those that are commoner in foreign tweets and reviews.
+    """
+    return frozenset(files("rts.text").joinpath("english.txt").read_bytes().split()[:count])
+
+
+def _probabilities(text: str) -> dict[str, float]:
+    """For each ISO 639-1 code, a number in proportion to the probability that the text is in it."""
+    detector, priors = _detector()
+    return {code: probability * priors[code] for code, probability in detector.rank(text.lower())}
+
+
+@cache
+def _detector() -> tuple[Any, dict[str, float]]:
+    """The detector, held to languages that have an ISO 639-1 code, and the prior of each."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector.set_languages([code for code in detector.labels if len(code) == 2])
+    return detector, {
+        code: 1 if code in _WIDESPREAD.split() else _PRIOR_OF_OTHERS for code in detector.labels
+    }
