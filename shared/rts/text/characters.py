@@ -1,4 +1,7 @@
-"""Folds text to one byte a character, so that offsets survive and NumPy can do the rest."""
+"""Folds text to one byte a character, called its code, so that offsets survive and NumPy can do the rest.
+
+Folding drops case and accents, reduces punctuation to a few marks, and replaces markup with what it means.
+"""
 
 import html
 import re
@@ -9,88 +12,125 @@ import numpy as np
 
 from rts.arrays import Array, offsets_of
 
-SKIP, GLAD, UPSET, SPACE = 1, 2, 3, 32  # SKIP is passed over without ending a word.
+# Control characters fold to a space, which leaves their codes free for other meanings.
+SKIP = 1  # Passed over without ending a word, as a combining accent or a soft hyphen is
+GLAD, UPSET = 2, 3  # A positive or a negative emoji or emoticon
+SPACE = ord(" ")
 STOPS = b".!?\n"
+_MARKS = ".!?\n,$\"'"  # The punctuation that keeps its own code
 
-_GLAD = (
+_GLAD_EMOJI = (
     "😀😃😄😁😆😊🙂☺😍🥰😘😗😙😚😋😎🤩🥳🤗😇😌😻😺😸❤♥🧡💛💚💙💜🤍🤎🩷🩵💕💞💓💗💖💘💝❣"
     "👍👌👏🙌🫶💪🤘🎉🎊🥂🏆🥇💯🔥✨🌟🤤"
 )
-_UPSET = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠😡🤬👿😾😿😒🙄😑😬🫤🤢🤮🤦💔👎🖕💩🤡🗑💢🥱😧😦"
-_ALIKE = {";": ".", "…": ".", "。": ".", "•": ".", "\u2029": "\n", "£": "$", "€": "$"}
-_ALIKE |= dict.fromkeys(":()—\u2013", ",") | dict.fromkeys("’‘`´ʼ\x92", "'") | dict.fromkeys("“”", '"')
+_UPSET_EMOJI = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠😡🤬👿😾😿😒🙄😑😬🫤🤢🤮🤦💔👎🖕💩🤡🗑💢🥱😧😦"
+# Characters that are read as one of the marks
+_ALIKE = {
+    **dict.fromkeys(";…。•", "."),
+    **dict.fromkeys(":()—\u2013", ","),
+    **dict.fromkeys("’‘`´ʼ\x92", "'"),
+    **dict.fromkeys("“”", '"'),
+    **dict.fromkeys("£€", "$"),
+    "\u2029": "\n",
+}
+_INVISIBLE = ("Mn", "Me", "Cf")  # The Unicode categories of combining marks and formatting characters
 
 # What follows the "<" of an HTML tag. A tag of several words needs an attribute, so "<a lot more>" is prose.
 TAG = r"/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
 
-# Every branch starts from one character of the leading set, which lets the engine skip plain text quickly.
-_MARKUP = re.compile(
-    r"""[<&:;=@\n'’](?:
-      (?<=<)(?:(?P<block>/?(?i:p|br|div|li|h[1-6]|tr|td)\b[^<>]{0,2000}>)
-              |(?P<tag>TAG)
-              |(?P<heart>3(?![\w.%])))
-    | (?<=&)(?P<entity>(?:amp;)?(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});)
-    | (?<=http:)(?P<http>//[^\s<>]*)
-    | (?<=https:)(?P<https>//[^\s<>]*)
-    | (?<=[:;=])(?:(?P<smile>-?(?:\)+|D))|(?P<frown>['-]?\(+|(?<=\s:)-?/(?!\S)))(?![\w"'])
-    | (?<=@)(?<!\w@)(?P<handle>\w+)
-    | (?<=\n)(?P<wrap>(?=[a-z]))
-    | (?<=\w\ n['’])(?P<split_not>t\b)
-    | (?<=\w\ ')(?P<split_clitic>(?:s|ve|re|ll|d|m)\b)
-    )""".replace("TAG", TAG),
-    re.VERBOSE,
-)
-_STANDS_FOR = {"block": ord("\n"), "heart": GLAD, "smile": GLAD, "frown": UPSET}
+# Each kind of markup: the character that starts it, and a pattern for the rest, which may look behind that
+# character. The first kind that matches wins. Repeats that can fail are bounded, to keep the search linear.
+_MARKUP_KINDS = {
+    "block_tag": ("<", r"/?(?i:p|br|div|li|h[1-6]|tr|td)\b[^<>]{0,2000}>"),
+    "tag": ("<", TAG),
+    "heart": ("<", r"3(?![\w.%])"),
+    "entity": ("&", r"(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"),
+    "http": (":", r"(?<=http:)//[^\s<>]*"),
+    "https": (":", r"(?<=https:)//[^\s<>]*"),
+    "smile": (":;=", r"-?(?:\)+|D)(?![\w\"'])"),
+    "frown": (":;=", r"(?:['-]?\(+|(?<=\s:)-?/(?!\S))(?![\w\"'])"),
+    "handle": ("@", r"(?<!\w@)\w+"),
+    "wrapped_line": ("\n", r"(?=[a-z])"),
+    "split_not": ("'’", r"(?<=\w n.)t\b"),  # "do n't"
+    "split_clitic": ("'", r"(?<=\w ')(?:s|ve|re|ll|d|m)\b"),  # "it 's"
+}
+# The kinds that stand for one code
+_MARKUP_CODES = {"block_tag": ord("\n"), "heart": GLAD, "smile": GLAD, "frown": UPSET}
 
 
-def _fold_character(character: str) -> int:
-    character = _ALIKE.get(character, character)
-    if character in _GLAD:
-        return GLAD
-    if character in _UPSET:
-        return UPSET
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return SKIP
-    plain = unicodedata.normalize("NFKD", character)[0].lower()[0]
-    if plain in ".!?\n,$\"'":
-        return ord(plain)
-    if not character.isalnum() or not plain.isalnum():
-        return SPACE
-    return ord(plain) if plain.isascii() else 128 + ord(plain) % 128
+def _compile_markup() -> re.Pattern[str]:
+    """One pattern for all kinds. Its leading set of characters lets the engine skip plain text quickly."""
+    branches: dict[str, list[str]] = {}
+    for kind, (starts, rest) in _MARKUP_KINDS.items():
+        branches.setdefault(starts, []).append(f"(?P<{kind}>{rest})")
+    choices = "|".join(f"(?<=[{starts}])(?:{'|'.join(kinds)})" for starts, kinds in branches.items())
+    return re.compile(f"[{''.join(branches)}](?:{choices})")
 
 
-# Filled in as characters are met; zero is "not met yet".
-_FOLDED = np.zeros(0x110000, np.uint8)
+_MARKUP = _compile_markup()
+# uint8 (code points,): each character's code, filled in when it is first met. Zero means not met yet.
+_CODES = np.zeros(0x110000, np.uint8)
 
 
 def fold(texts: Sequence[str]) -> tuple[Array, Array]:
-    """The texts' bytes, each text closed by a line break and a space, and the offset of each text."""
-    points = np.frombuffer("\n ".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), "<u4")
-    codes = _FOLDED.take(points)
-    if not codes.all():
-        for point in set(points[codes == 0].tolist()):
-            _FOLDED[point] = _fold_character(chr(point))
-        codes = _FOLDED.take(points)
+    """The texts' codes, uint8 (characters,), and where each text starts in them, int64 (texts + 1,).
+
+    Each text is closed by a line break and a space, so that it ends a sentence and a word.
+    """
+    codes = _codes_of("\n ".join([*texts, ""]))
     offsets = offsets_of([len(text) + 2 for text in texts])
-    view = codes.data
-    for text, base in zip(texts, offsets.tolist(), strict=False):
+    view = codes.data  # Writing a few bytes is much quicker through a memoryview than through NumPy.
+    for text, offset in zip(texts, offsets.tolist(), strict=False):
         for match in _MARKUP.finditer(text):
-            _unmark(match, view, base)
+            _replace_markup(match, view, offset)
     return codes, offsets
 
 
-def _unmark(match: re.Match[str], codes: memoryview, base: int) -> None:
-    """Overwrite one piece of markup with what it means, at the same length."""
-    start, end, kind = base + match.start(), base + match.end(), match.lastgroup or ""
-    if kind == "split_not":  # "do n't"
-        codes[start - 2] = SKIP
-    elif kind == "split_clitic":  # "it 's"
-        codes[start - 1] = SKIP
+def _codes_of(text: str) -> Array:
+    """uint8 (characters,): each character's code."""
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    codes = _CODES.take(points)
+    if not codes.all():
+        for point in set(points[codes == 0].data):
+            _CODES[point] = _code_of(chr(point))
+        codes = _CODES.take(points)
+    return codes
+
+
+def _code_of(character: str) -> int:
+    character = _ALIKE.get(character, character)
+    if character in _GLAD_EMOJI:
+        return GLAD
+    if character in _UPSET_EMOJI:
+        return UPSET
+    if unicodedata.category(character) in _INVISIBLE:
+        return SKIP
+    plain = unicodedata.normalize("NFKD", character)[0].lower()[0]
+    if plain in _MARKS:
+        return ord(plain)
+    if not character.isalnum() or not plain.isalnum():
+        return SPACE
+    # Other scripts share the upper 128 codes. Their words only need to differ from English ones.
+    return ord(plain) if plain.isascii() else 128 + ord(plain) % 128
+
+
+def _replace_markup(match: re.Match[str], codes: memoryview, offset: int) -> None:
+    """Overwrite one piece of markup with what it means, at the same length. Its text starts at `offset`."""
+    start, end, kind = offset + match.start(), offset + match.end(), match.lastgroup or ""
+    if kind == "split_not":
+        codes[start - 2] = SKIP  # The space before the "n"
+    elif kind == "split_clitic":
+        codes[start - 1] = SKIP  # The space before the apostrophe
     elif kind == "entity":
-        meant = html.unescape(html.unescape(match[0])) or " "
-        codes[start:end] = bytes([_fold_character(meant[0])]).ljust(end - start, bytes([SKIP]))
-    elif kind in _STANDS_FOR:
-        codes[start:end] = bytes([_STANDS_FOR[kind]]).ljust(end - start, bytes([SKIP]))
+        character = html.unescape(html.unescape(match[0])) or " "  # Feeds often escape twice.
+        codes[start:end] = _padded(_code_of(character[0]), end - start)
+    elif kind in _MARKUP_CODES:
+        codes[start:end] = _padded(_MARKUP_CODES[kind], end - start)
     else:
-        start -= len(kind) if kind.startswith("http") else 0
+        if kind in ("http", "https"):
+            start -= len(kind)  # The match starts at the colon.
         codes[start:end] = b" " * (end - start)
+
+
+def _padded(code: int, size: int) -> bytes:
+    return bytes([code]).ljust(size, bytes([SKIP]))

@@ -1,127 +1,207 @@
-"""Splits texts into tokens. A token's key is a 32-bit hash of its folded spelling."""
+"""Splits texts into tokens. A token's key is a 32-bit hash of its folded spelling.
+
+A whole batch is split at once, as one array of the codes that `characters.fold` gives.
+"""
 
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, concatenate, firsts, offsets_of
+from rts.arrays import Array, concatenate, firsts, offsets_of, sizes_of
 from rts.text.characters import GLAD, SKIP, SPACE, STOPS, UPSET, fold
 
 FORMAT = 1  # Part of every version: raise it when a text's keys change.
 
+# The kinds of token: a word or number, a sentence's end, a comma or the like, an emoji, and $ or a quote.
 WORD, STOP, PAUSE, FACE, SIGN = 1, 2, 3, 4, 5
-_APOSTROPHE = ord("'")
+_NO_TOKEN = 0
+# uint8 (256,): the kind of token that each code belongs to
 _KINDS = np.full(256, WORD, np.uint8)
-_KINDS[[SPACE, SKIP]] = 0
+_KINDS[[SPACE, SKIP]] = _NO_TOKEN
 _KINDS[list(STOPS)] = STOP
 _KINDS[ord(",")] = PAUSE
 _KINDS[[GLAD, UPSET]] = FACE
 _KINDS[list(b'$"')] = SIGN
 
-# An apostrophe is dropped, so "dont" is "don't", except before these: "I'll" is not "ill".
+# bool (256,): an apostrophe is dropped, so "dont" is "don't", except before these: "I'll" is not "ill".
 _KEEPS_APOSTROPHE = np.zeros(256, bool)
 _KEEPS_APOSTROPHE[list(b"lrd")] = True
-_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
-_ODD = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
-_RUN = re.compile(rb"([a-z])\1{2,}")
+
+# uint64 (9,): element n keeps the first n bytes of a little-endian 64-bit number.
+_BYTE_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+# Odd multipliers with well-mixed bits: 2**64 over the golden ratio, and xxHash's second 64-bit prime.
+_GOLDEN_64, _PRIME_64 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+_GOLDEN_32 = np.uint32(0x9E3779B1)  # A prime near 2**32 over the golden ratio
+
+_STRETCH = re.compile(rb"([a-z])\1{2,}")
+# Only the start of a stretched word is looked at, so that it has at most 2**3 candidate spellings.
+_STRETCHED_LETTERS, _STRETCHES = 32, 3
+
+# Splitting needs up to 100 bytes for each code, so long input is split in blocks of about this many.
+_BLOCK_CODES = 1 << 19
+_BLOCK_TEXTS = 4_000  # How many texts of a corpus are folded at a time
 
 
 class Tokens(msgspec.Struct, frozen=True):
     """The tokens of a batch. Each text that has any ends in a STOP, and no STOP follows another."""
 
-    offsets: Array
+    offsets: Array  # int64 (texts + 1,): the tokens of text i are offsets[i]:offsets[i + 1]
+    keys: Array  # uint32 (tokens,)
+    kinds: Array  # uint8 (tokens,)
+    starts: Array  # int32 (tokens,): the token's first character in its own text
+    ends: Array  # int32 (tokens,): the character after its last
+    breaks: Array  # bool (tokens,): whether a STOP also ends a paragraph
+
+
+class _Block(NamedTuple):
+    """The columns of Tokens for some of the codes. `starts` and `ends` count from the start of the batch."""
+
     keys: Array
     kinds: Array
     starts: Array
     ends: Array
-    breaks: Array  # Whether a STOP also ends a paragraph
+    breaks: Array
 
 
-def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
-    """Hash the first 16 bytes of each token, read as two machine words."""
-    padded = np.concatenate([codes, np.zeros(16, np.uint8)])
-    words: Array = np.ndarray(len(codes) + 9, "<u8", padded, strides=(1,))
-    mixed = (words[starts] & _MASKS.take(sizes, mode="clip")) * _ODD[0]
-    mixed ^= mixed >> 29
-    mixed += words[starts + 8] & _MASKS.take(sizes - 8, mode="clip")
-    mixed *= _ODD[1]
-    keys: Array = (mixed >> 32).astype(np.uint32)
-    return keys
+def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = None) -> Tokens:
+    """Tokenize. `stem` applies Porter's stemmer; `known`, a sorted table of keys, settles stretched words."""
+    codes, text_starts = fold(texts)
+    _drop_apostrophes(codes)
+    blocks = [_split_block(codes[a:b], a, stem, known) for a, b in itertools.pairwise(_block_edges(codes))]
+    keys, kinds, starts, ends, breaks = (
+        blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
+    )
+
+    text_starts = text_starts.astype(np.int32)
+    offsets = starts.searchsorted(text_starts)
+    own_text_starts = text_starts[:-1].repeat(sizes_of(offsets))
+    starts -= own_text_starts
+    ends -= own_text_starts
+    return Tokens(offsets, keys, kinds, starts, ends, breaks)
 
 
-def keys_of(spellings: Iterable[bytes]) -> Array:
-    """The keys of words that are already folded."""
-    spellings = list(spellings)
-    sizes = np.array([len(spelling) for spelling in spellings], np.int64)
-    return _hash(np.frombuffer(b"".join(spellings), np.uint8), offsets_of(sizes)[:-1], sizes)
+def split_all(texts: Sequence[str], *, stem: bool = False, known: Array | None = None) -> Tokens:
+    """Tokenize a whole corpus, a part at a time to save memory."""
+    starts = range(0, len(texts) or 1, _BLOCK_TEXTS)
+    return concatenate([split(texts[at : at + _BLOCK_TEXTS], stem=stem, known=known) for at in starts])
 
 
 def vocabulary(words: str, *, stem: bool = False) -> Array:
-    """The sorted keys of the words in a string."""
+    """uint32: the sorted keys of the words in a string."""
     tokens = split([words], stem=stem)
     # np.unique would import numpy.ma, which slows a cold start.
     return np.array(sorted(set(tokens.keys[tokens.kinds == WORD].tolist())), np.uint32)
 
 
+def keys_of(spellings: Iterable[bytes]) -> Array:
+    """uint32 (spellings,): the keys of words that are already folded."""
+    spellings = list(spellings)
+    sizes = np.array([len(spelling) for spelling in spellings], np.int64)
+    return _hash(np.frombuffer(b"".join(spellings), np.uint8), offsets_of(sizes)[:-1], sizes)
+
+
 def combine(first: Array, second: Array) -> Array:
-    """The key of a pair of keys."""
-    mixed: Array = first * np.uint32(0x9E3779B1)
-    mixed ^= mixed >> 15
+    """The key of each pair of keys. All three arrays are uint32, of one shape."""
+    mixed: Array = first * _GOLDEN_32
+    mixed ^= mixed >> 15  # A product's high bits are its best mixed, so they are folded into the low ones.
     mixed += second
     return mixed
 
 
-def split(texts: Sequence[str], *, stem: bool = False, known: Array | None = None) -> Tokens:
-    """Tokenize. `stem` applies Porter's stemmer; `known`, a sorted table of keys, settles stretched words."""
-    codes, bases = fold(texts)
-    marks = (codes == _APOSTROPHE).nonzero()[0]
-    before, after = codes[marks - 1], codes[marks + 1]
-    inside = (_KINDS[after] == WORD) & ((_KINDS[before] == WORD) | (before == SKIP))
-    codes[marks[~(inside & _KEEPS_APOSTROPHE[after])]] = SKIP
-    codes[marks[(before == SPACE) | (after == SPACE)]] = SPACE
-    origins = (codes != SKIP).nonzero()[0]
-    codes = codes[origins]
+def _drop_apostrophes(codes: Array) -> None:
+    """In place: keep the apostrophes that tell words apart, skip others, and blank those beside a space."""
+    places = (codes == ord("'")).nonzero()[0]
+    before, after = codes[places - 1], codes[places + 1]
+    in_word = (_KINDS[after] == WORD) & ((_KINDS[before] == WORD) | (before == SKIP))
+    codes[places[~(in_word & _KEEPS_APOSTROPHE[after])]] = SKIP
+    codes[places[(before == SPACE) | (after == SPACE)]] = SPACE
 
+
+def _block_edges(codes: Array) -> list[int]:
+    """From 0 to the end, places to cut at which a token starts that does not depend on the one before it."""
+    edges = [0]
+    if len(codes) > _BLOCK_CODES:
+        kinds = _KINDS[codes]
+        can_cut = firsts(kinds) & ((kinds == WORD) | (kinds == PAUSE) | (kinds == SIGN))
+        can_cut[1:] &= codes[:-1] != SKIP
+        while (rest := can_cut[edges[-1] + _BLOCK_CODES :]).size and rest[first := int(rest.argmax())]:
+            edges.append(edges[-1] + _BLOCK_CODES + first)
+    return [*edges, len(codes)]
+
+
+def _split_block(codes: Array, offset: int, stem: bool, known: Array | None) -> _Block:
+    """The tokens of the codes that start at `offset` in the batch."""
+    codes, origins = _spell_out(codes)
     line_ends = (codes == ord("\n")).nonzero()[0]
     codes[line_ends] = ord(".")
-
-    kinds = _KINDS.take(codes)
-    edges = firsts(kinds).nonzero()[0]
-    runs = (kinds[edges] != 0).nonzero()[0]
-    starts, ends = edges[runs], edges.take(runs + 1, mode="clip")
-    kinds = kinds[starts]
-    repeated = kinds == STOP
-    repeated[1:] &= kinds[:-1] == STOP
-    kept = (~repeated).nonzero()[0]
-    starts, ends, kinds = starts[kept], ends[kept], kinds[kept]
-    # A run of marks counts as its first, so a final full stop or a tenth emoji changes nothing.
-    ends = np.where(kinds == WORD, ends, starts + 1)
-    breaks = np.zeros(len(kinds) + 1, bool)
-    breaks[starts.searchsorted(line_ends, "right")] = True
+    starts, ends, kinds = _find_tokens(codes)
 
     keys = _hash(codes, starts, ends - starts)
     if stem:
         keys = _stem(codes.tobytes(), starts, ends, keys)
     elif known is not None:
-        _shrink(codes, starts, ends, keys, known)
-    starts, ends = origins[starts], origins[ends]
-    offsets = starts.searchsorted(bases)
-    base = bases[:-1].repeat(offsets[1:] - offsets[:-1])
-    return Tokens(
-        offsets, keys, kinds, (starts - base).astype(np.int32), (ends - base).astype(np.int32), breaks[1:]
-    )
+        _shrink_stretched(codes, starts, ends, keys, known)
+    starts_in_batch, ends_in_batch = ((origins[edge] + offset).astype(np.int32) for edge in (starts, ends))
+    return _Block(keys, kinds, starts_in_batch, ends_in_batch, _paragraph_breaks(starts, line_ends))
 
 
-def split_all(texts: Sequence[str], *, stem: bool = False, known: Array | None = None) -> Tokens:
-    """Tokenize a whole corpus, a part at a time to save memory."""
-    starts = range(0, len(texts) or 1, 4_000)
-    return concatenate([split(texts[start : start + 4_000], stem=stem, known=known) for start in starts])
+def _spell_out(codes: Array) -> tuple[Array, Array]:
+    """The codes without the skipped ones, and the place that each came from, int64.
+
+    A space is added, so that every token has a code after it.
+    """
+    codes = np.concatenate([codes, np.array([SPACE], np.uint8)])
+    origins = (codes != SKIP).nonzero()[0]
+    return codes[origins], origins
+
+
+def _find_tokens(codes: Array) -> tuple[Array, Array, Array]:
+    """Each token's start and end in the codes, int64, and its kind, uint8. A token is a run of one kind."""
+    code_kinds = _KINDS.take(codes)
+    edges = firsts(code_kinds).nonzero()[0]
+    runs = (code_kinds[edges] != _NO_TOKEN).nonzero()[0]
+    starts, ends = edges[runs], edges[runs + 1]
+    kinds = code_kinds[starts]
+
+    kept = (~_repeated_stops(kinds)).nonzero()[0]
+    starts, ends, kinds = starts[kept], ends[kept], kinds[kept]
+    # A run of marks counts as its first, so a final full stop or a tenth emoji changes nothing.
+    return starts, np.where(kinds == WORD, ends, starts + 1), kinds
+
+
+def _repeated_stops(kinds: Array) -> Array:
+    """bool (tokens,): the stops that end no sentence, because they come first or follow another stop."""
+    repeated: Array = kinds == STOP
+    repeated[1:] &= kinds[:-1] == STOP
+    return repeated
+
+
+def _paragraph_breaks(starts: Array, line_ends: Array) -> Array:
+    """bool (tokens,): whether the token is the last to start at or before some line's end."""
+    breaks = np.zeros(len(starts) + 1, bool)  # The extra first element takes line ends before any token.
+    breaks[starts.searchsorted(line_ends, "right")] = True
+    return breaks[1:]
+
+
+def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
+    """uint32 (tokens,): a multiply-and-shift hash of each token's first 16 codes, eight at a time."""
+    padded = np.concatenate([codes, np.zeros(16, np.uint8)])
+    # Overlapping views: element i is the eight codes from i on.
+    eights: Array = np.ndarray(len(codes) + 9, "<u8", padded, strides=(1,))
+    mixed = (eights[starts] & _BYTE_MASKS.take(sizes, mode="clip")) * _GOLDEN_64
+    mixed ^= mixed >> 29
+    mixed += eights[starts + 8] & _BYTE_MASKS.take(sizes - 8, mode="clip")
+    mixed *= _PRIME_64
+    keys: Array = (mixed >> 32).astype(np.uint32)
+    return keys
 
 
 def _stem(folded: bytes, starts: Array, ends: Array, keys: Array) -> Array:
+    """uint32 (tokens,): the keys of the tokens' Porter stems. Each distinct word is stemmed once."""
     import Stemmer
 
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -131,8 +211,8 @@ def _stem(folded: bytes, starts: Array, ends: Array, keys: Array) -> Array:
     return stemmed
 
 
-def _shrink(codes: Array, starts: Array, ends: Array, keys: Array, known: Array) -> None:
-    """Give "looove" and "gooood" the keys of the longest known words that they stretch."""
+def _shrink_stretched(codes: Array, starts: Array, ends: Array, keys: Array, known: Array) -> None:
+    """In place: give "looove" and "gooood" the keys of the longest known words that they stretch."""
     same = codes[1:] == codes[:-1]
     triples = (same[1:] & same[:-1] & (codes[2:] >= ord("a")) & (codes[2:] <= ord("z"))).nonzero()[0]
     if not len(triples):
@@ -140,11 +220,16 @@ def _shrink(codes: Array, starts: Array, ends: Array, keys: Array, known: Array)
     stretched = starts.searchsorted(triples, "right") - 1
     settled: dict[bytes, int] = {}
     for token in stretched[firsts(stretched)].tolist():
-        word = _RUN.sub(rb"\1\1\1", codes[starts[token] : ends[token]].tobytes())[:32]
+        word = _STRETCH.sub(rb"\1\1\1", codes[starts[token] : ends[token]].tobytes())[:_STRETCHED_LETTERS]
         if word not in settled:
-            parts = _RUN.split(word)
-            choices = [(part * 2, part) if index % 2 else (part,) for index, part in enumerate(parts[:7])]
-            candidates = keys_of(map(b"".join, itertools.product(*choices)))
-            found = candidates[known.take(known.searchsorted(candidates), mode="clip") == candidates]
-            settled[word] = found[0] if len(found) else candidates[0]
+            settled[word] = _unstretched_key(word, known)
         keys[token] = settled[word]
+
+
+def _unstretched_key(word: bytes, known: Array) -> int:
+    """Try each stretch as two letters and as one. The first known spelling wins, or else the longest."""
+    parts = _STRETCH.split(word)[: 2 * _STRETCHES + 1]  # Plain parts alternate with stretched letters.
+    choices = [(part * 2, part) if index % 2 else (part,) for index, part in enumerate(parts)]
+    candidates = keys_of(map(b"".join, itertools.product(*choices)))
+    found = candidates[known.take(known.searchsorted(candidates), mode="clip") == candidates]
+    return int(found[0] if len(found) else candidates[0])

@@ -1,4 +1,6 @@
+import tracemalloc
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -44,6 +46,27 @@ def test_a_text_splits_the_same_alone_as_in_a_batch(batch, stem):
         for field in ("keys", "kinds", "starts", "ends", "breaks"):
             assert getattr(together, field)[first:last].tolist() == getattr(alone, field).tolist()
         assert grams.keys[:, first:last].tolist() == grams_of(alone).keys.tolist()
+
+
+@seeded
+@given(st.lists(texts, max_size=5), st.integers(1, 9))
+def test_the_size_of_a_block_changes_nothing(batch, size):
+    whole = split(batch)
+    with patch("rts.text.tokens._BLOCK_CODES", size):
+        in_blocks = split(batch)
+    for field in whole.__struct_fields__:
+        assert getattr(in_blocks, field).tolist() == getattr(whole, field).tolist()
+
+
+def test_a_long_text_needs_little_more_memory_than_its_tokens():
+    text = "a. " * 2_000_000
+    tracemalloc.start()
+    try:
+        assert len(split([text]).keys) == 4_000_000
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 30 * len(text)
 
 
 @seeded
