@@ -15,6 +15,12 @@ from rts.arrays import Array, offsets_of
 # Control characters fold to a space, which leaves their codes free for other meanings.
 SKIP = 1  # Passed over without ending a word, as a combining accent or a soft hyphen is
 GLAD, UPSET = 2, 3  # A positive or a negative emoji or emoticon
+POINT = 4  # The point in "2.5" or the colon in "10:30", which is part of the number
+# The letters that the codes from FIRST_LIGATURE on stand for
+FIRST_LIGATURE, LIGATURES = (
+    16,
+    ("ae", "oe", "ss", "ff", "fi", "fl", "ffi", "ffl", "st", "ij", "dz", "lj", "nj"),
+)
 SPACE = ord(" ")
 STOPS = b".!?\n"
 _MARKS = ".!?\n,$\"'"  # The punctuation that keeps its own code
@@ -34,6 +40,15 @@ _ALIKE = {
     "\u2029": "\n",
 }
 _INVISIBLE = ("Mn", "Me", "Cf")  # The Unicode categories of combining marks and formatting characters
+_SKIN_TONES = "🏻🏼🏽🏾🏿"
+# Ligatures that Unicode takes for letters of their own, and so does not decompose
+_UNDECOMPOSED = str.maketrans({"æ": "ae", "œ": "oe"})
+
+# Before one of these, "<3" means "less than three".
+_UNITS = (
+    "sec second min minute h hr hour day night wk week mo month yr year time use star point dollar buck euro "
+    "pound lb oz kg g mm cm m km mile inch inches ft feet gb mb fps mph mpg percent people"
+)
 
 # What follows the "<" of an HTML tag. A tag of several words needs an attribute, so "<a lot more>" is prose.
 TAG = r"/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
@@ -43,19 +58,31 @@ TAG = r"/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>=]{0,200}=[^<>]{0,2000})?\s?/?>"
 _MARKUP_KINDS = {
     "block_tag": ("<", r"/?(?i:p|br|div|li|h[1-6]|tr|td)\b[^<>]{0,2000}>"),
     "tag": ("<", TAG),
-    "heart": ("<", r"3(?![\w.%])"),
+    "heart": ("<", rf"3(?:33+)?(?![\w%]|[.,:/-]\d| (?i:{_UNITS.replace(' ', '|')})[sS]?\b)"),
+    "broken_heart": ("<", r"/3(?!\w)"),
     "entity": ("&", r"(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"),
     "http": (":", r"(?<=http:)//[^\s<>]*"),
     "https": (":", r"(?<=https:)//[^\s<>]*"),
-    "smile": (":;=", r"-?(?:\)+|D)(?![\w\"'])"),
-    "frown": (":;=", r"(?:['-]?\(+|(?<=\s:)-?/(?!\S))(?![\w\"'])"),
+    "smile": (":;=", r"(?:-?\)+|(?:-|(?<!\w.))D+(?![+-]))(?![\w\"'])"),  # Not "Grade:D"
+    "frown": (":;=", r"(?:['-]?\(+|(?<=\s:)-?/(?!\S))(?![\w\"'$£€(])"),  # Not "Price:($5)"
+    "point": (".:", r"(?<=\d.)(?=\d)|(?<=\s\.)(?=\d)"),
+    "thousands": (",", r"(?<=\d,)(?=\d{3}\b)"),
+    "title": (".", r"(?<=\b[MD]r\.)|(?<=\bMs\.)|(?<=\bMrs\.)|(?<=\bvs\.)"),
     "handle": ("@", r"(?<!\w@)\w+"),
     "wrapped_line": ("\n", r"(?=[a-z])"),
     "split_not": ("'’", r"(?<=\w n.)t\b"),  # "do n't"
     "split_clitic": ("'", r"(?<=\w ')(?:s|ve|re|ll|d|m)\b"),  # "it 's"
 }
 # The kinds that stand for one code
-_MARKUP_CODES = {"block_tag": ord("\n"), "heart": GLAD, "smile": GLAD, "frown": UPSET}
+_MARKUP_CODES = {
+    "block_tag": ord("\n"),
+    "heart": GLAD,
+    "smile": GLAD,
+    "broken_heart": UPSET,
+    "frown": UPSET,
+    "point": POINT,
+    "thousands": SKIP,
+}
 
 
 def _compile_markup() -> re.Pattern[str]:
@@ -103,8 +130,11 @@ def _code_of(character: str) -> int:
         return GLAD
     if character in _UPSET_EMOJI:
         return UPSET
-    if unicodedata.category(character) in _INVISIBLE:
+    if unicodedata.category(character) in _INVISIBLE or character in _SKIN_TONES:
         return SKIP
+    letters = unicodedata.normalize("NFKD", character.casefold()).translate(_UNDECOMPOSED)
+    if letters in LIGATURES and character.isalpha():
+        return FIRST_LIGATURE + LIGATURES.index(letters)
     plain = unicodedata.normalize("NFKD", character)[0].lower()[0]
     if plain in _MARKS:
         return ord(plain)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, concatenate, firsts, offsets_of, sizes_of
-from rts.text.characters import GLAD, SKIP, SPACE, STOPS, UPSET, fold
+from rts.arrays import Array, concatenate, firsts, leading, offsets_of, sizes_of
+from rts.text.characters import FIRST_LIGATURE, GLAD, LIGATURES, SKIP, SPACE, STOPS, UPSET, fold
 
 FORMAT = 1  # Part of every version: raise it when a text's keys change.
 
@@ -31,6 +31,9 @@ _KINDS[list(b'$"')] = SIGN
 _KEEPS_APOSTROPHE = np.zeros(256, bool)
 _KEEPS_APOSTROPHE[list(b"lrd")] = True
 
+_MOST_FACES = 3  # How many emoji of one sign count in a run
+
+_HASHED_CODES = 16  # A key depends on this many of a token's codes.
 # uint64 (9,): element n keeps the first n bytes of a little-endian 64-bit number.
 _BYTE_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 # Odd multipliers with well-mixed bits: 2**64 over the golden ratio, and xxHash's second 64-bit prime.
@@ -150,26 +153,38 @@ def _split_block(codes: Array, offset: int, stem: bool, known: Array | None) -> 
 
 
 def _spell_out(codes: Array) -> tuple[Array, Array]:
-    """The codes without the skipped ones, and the place that each came from, int64.
+    """The codes, less skipped ones and with ligatures as letters, and the place that each came from, int64.
 
     A space is added, so that every token has a code after it.
     """
     codes = np.concatenate([codes, np.array([SPACE], np.uint8)])
     origins = (codes != SKIP).nonzero()[0]
-    return codes[origins], origins
+    codes = codes[origins]
+    ligatures = ((codes >= FIRST_LIGATURE) & (codes < SPACE)).nonzero()[0]
+    if not len(ligatures):
+        return codes, origins
+    spellings = [LIGATURES[code - FIRST_LIGATURE] for code in codes[ligatures].tolist()]
+    sizes = np.ones(len(codes), np.int64)
+    sizes[ligatures] = [len(spelling) for spelling in spellings]
+    codes = codes.repeat(sizes)
+    codes[(sizes > 1).repeat(sizes)] = np.frombuffer("".join(spellings).encode(), np.uint8)
+    return codes, origins.repeat(sizes)
 
 
 def _find_tokens(codes: Array) -> tuple[Array, Array, Array]:
-    """Each token's start and end in the codes, int64, and its kind, uint8. A token is a run of one kind."""
+    """Each token's start and end in the codes, int64, and its kind, uint8.
+
+    A token is a run of codes of one kind, except that each face is a token of its own.
+    """
     code_kinds = _KINDS.take(codes)
-    edges = firsts(code_kinds).nonzero()[0]
+    edges = (firsts(code_kinds) | (code_kinds == FACE)).nonzero()[0]
     runs = (code_kinds[edges] != _NO_TOKEN).nonzero()[0]
     starts, ends = edges[runs], edges[runs + 1]
     kinds = code_kinds[starts]
 
-    kept = (~_repeated_stops(kinds)).nonzero()[0]
+    kept = (~(_repeated_stops(kinds) | _surplus_faces(kinds, codes[starts]))).nonzero()[0]
     starts, ends, kinds = starts[kept], ends[kept], kinds[kept]
-    # A run of marks counts as its first, so a final full stop or a tenth emoji changes nothing.
+    # A run of marks counts as its first, so "good!!!" is "good!".
     return starts, np.where(kinds == WORD, ends, starts + 1), kinds
 
 
@@ -178,6 +193,21 @@ def _repeated_stops(kinds: Array) -> Array:
     repeated: Array = kinds == STOP
     repeated[1:] &= kinds[:-1] == STOP
     return repeated
+
+
+def _surplus_faces(kinds: Array, first_codes: Array) -> Array:
+    """bool (tokens,): the faces that do not count. A run counts as the first few of its commoner sign."""
+    surplus: Array = kinds == FACE
+    faces = surplus.nonzero()[0]
+    if not len(faces):
+        return surplus
+    runs = firsts(faces - np.arange(len(faces))).cumsum()  # int64 (faces,): neighbours share a number.
+    signs = np.where(first_codes[faces] == GLAD, 1, -1)
+    balances = np.bincount(runs, signs)[runs]
+    for sign in (1, -1):
+        counting = ((signs == sign) & (balances * sign >= 0)).nonzero()[0]
+        surplus[faces[counting[leading(runs[counting], _MOST_FACES)]]] = False
+    return surplus
 
 
 def _paragraph_breaks(starts: Array, line_ends: Array) -> Array:
@@ -189,7 +219,7 @@ def _paragraph_breaks(starts: Array, line_ends: Array) -> Array:
 
 def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
     """uint32 (tokens,): a multiply-and-shift hash of each token's first 16 codes, eight at a time."""
-    padded = np.concatenate([codes, np.zeros(16, np.uint8)])
+    padded = np.concatenate([codes, np.zeros(_HASHED_CODES, np.uint8)])
     # Overlapping views: element i is the eight codes from i on.
     eights: Array = np.ndarray(len(codes) + 9, "<u8", padded, strides=(1,))
     mixed = (eights[starts] & _BYTE_MASKS.take(sizes, mode="clip")) * _GOLDEN_64
@@ -201,10 +231,12 @@ def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
 
 
 def _stem(folded: bytes, starts: Array, ends: Array, keys: Array) -> Array:
-    """uint32 (tokens,): the keys of the tokens' Porter stems. Each distinct word is stemmed once."""
+    """uint32 (tokens,): the keys of the tokens' Porter stems. A word that recurs is stemmed once."""
     import Stemmer
 
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    # Long words that start alike share a key but not a stem, so each gets a negative number of its own.
+    identities = np.where(ends - starts < _HASHED_CODES, keys, -1 - starts)
+    _, first, inverse = np.unique(identities, return_index=True, return_inverse=True)
     words = [folded[a:b].decode("latin-1") for a, b in zip(starts[first], ends[first], strict=True)]
     stems = Stemmer.Stemmer("porter", 0).stemWords(words)
     stemmed: Array = keys_of(stem.encode("latin-1") for stem in stems)[inverse]

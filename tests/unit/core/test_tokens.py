@@ -12,7 +12,7 @@ from rts.text.tokens import STOP, WORD, split, vocabulary
 from rts.text.wordlist import WordList
 
 PIECES = [
-    *"ab n't'’.!?,:;()<>&=@/\n\r\t\0é😍🤬\u200d\u0301",
+    *"ab n't'’.!?,:;()<>&=@/\n\r\t\0é😍🤬ﬃ3\u200d\u0301",
     "not ",
     "but ",
     "<b>",
@@ -108,16 +108,47 @@ def test_plain_words_come_back_as_written(given_words):
         ("@best_shop hello", "hello"),
         ("not at\nall", "not at all"),
         ("not at\r\nall", "not at all"),
-        ("fine :-)", "fine 😊😊❤️"),
+        ("fine :-)", "fine ❤️"),
+        ("ﬁne ﬂuﬀy oﬃce", "fine fluffy office"),
+        ("Œuvre, encyclopædia, Straße", "oeuvre, encyclopaedia, strasse"),
+        ("done in <3 hours", "done in 3 hours"),
+        ("<3 Stars", "3 stars"),
+        ("<3,000 miles", "3000 miles"),
+        ("<3-4 days", "3 4 days"),
+        ("I <3 mondays", "I ❤ mondays"),
+        ("love it <333.", "love it ❤"),
+        ("gone </3", "gone 💔"),
+        ("Grade:D", "grade, d"),
+        ("Grade :D+", "grade, d"),
+        ("passed :D", "passed 😀"),
+        ("Price:($5)", "price, $5,"),
+        ("Dr. Ito vs. Mrs. Bell", "Dr Ito vs Mrs Bell"),
+        ("👍" * 10, "👍👍👍"),
+        ("👎🏽 " * 10, "👎👎👎"),
+        ("👍👎👎👎", "👎👎👎"),
+        ("👎" * 4 + "👍" * 8 + " but 👎", "👍👍👍 but 👎"),
     ],
 )
 def test_spellings_that_mean_the_same_get_the_same_keys(written, plain):
     assert keys(written) == keys(plain)
 
 
-@pytest.mark.parametrize(("one", "other"), [("I'll", "ill"), ("we're", "were"), ("works", "worked")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("I'll", "ill"), ("we're", "were"), ("works", "worked"), ("2.5", "25")]
+)
 def test_different_words_stay_apart(one, other):
     assert keys(one) != keys(other)
+
+
+def test_a_number_is_one_word_and_ends_no_sentence():
+    text = "from 2.5 to .75 of $1,299.99 at 10:30. 5 left"
+    assert words(text) == ["from", "2.5", "to", ".75", "of", "$", "1,299.99", "at", "10:30", "5", "left"]
+    assert (split([text]).kinds == STOP).sum() == 2
+
+
+def test_a_long_words_stem_does_not_depend_on_its_neighbours():
+    pair = ["internationalizations", "internationalizable"]
+    assert split(pair, stem=True).keys.tolist() == keys(pair[0], stem=True) + keys(pair[1], stem=True)
 
 
 def test_angle_brackets_in_prose_hide_nothing():
@@ -135,7 +166,7 @@ def test_angle_brackets_in_prose_hide_nothing():
 
 
 def test_spans_count_code_points_and_cover_whole_faces():
-    assert words("𝒳😍 caf&eacute; :-(") == ["𝒳", "😍", "caf&eacute;", ":-("]
+    assert words("𝒳😍 caf&eacute; :-( ﬂuﬀ 👍🏽👎") == ["𝒳", "😍", "caf&eacute;", ":-(", "ﬂuﬀ", "👍🏽", "👎"]
 
 
 def test_stretched_words_shrink_to_the_longest_known():
