@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from rts.bus import roster, status
+from rts.bus import registry, status
 from rts.bus.connection import Bus
 from rts.bus.publisher import Publisher
 from rts.bus.subscriber import Subscriber
@@ -98,8 +98,8 @@ class Stack:
         return {"java": "opensearch"}.get(process.name(), "supervisor" if words else None)
 
     def workers(self, role):
-        """The role's processes that are on the roster, without their children."""
-        listed = {member.pid for member in roster.members(self.bus)}
+        """The role's processes that are in the registry, without their children."""
+        listed = {member.pid for member in registry.members(self.bus)}
         return [process for process in self.processes().get(role, []) if process.pid in listed]
 
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from rts.bus import flights
+from rts.bus import leases
 from rts.bus.connection import Bus
 from rts.casebase.opensearch import OpenSearchCases, connect, outages
 from rts.casebase.store import Store
@@ -31,7 +31,7 @@ class Rollout:
         version = self.store.current()
         self._claim(self._in_use() | {version.id}, installing_until=time.time() + INSTALL_SECONDS)
         self._cases.install(version)
-        self._bus.set("version", version.id)
+        self._bus.set_version(version.id)
         self._claim(self._in_use())
         return version.id
 
@@ -52,13 +52,13 @@ class Rollout:
         return True
 
     def _in_use(self) -> set[str]:
-        current = self._bus.get("version")
-        return {flight.version for flight in flights.in_flight(self._bus)} | ({current} if current else set())
+        current = self._bus.state().version
+        return {lease.version for lease in leases.active(self._bus)} | ({current} if current else set())
 
     def _claim(self, versions: set[str], installing_until: float = 0) -> None:
         body = {"format": FORMAT, "versions": sorted(versions), "installing_until": installing_until}
         with outages():
             self._client.indices.create(index=CLAIMS, body=_CLAIMS_INDEX, ignore=400, request_timeout=120)
             self._client.index(
-                index=CLAIMS, id=self._bus.namespace(), body=body, refresh=True, request_timeout=120
+                index=CLAIMS, id=self._bus.state().namespace, body=body, refresh=True, request_timeout=120
             )

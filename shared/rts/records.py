@@ -124,8 +124,8 @@ def check_topic_part(what: str, value: str) -> None:
         raise InputError(f"the {what} {value[:100]!r} must be 1 to 100 characters with no '.', '*' or '#'")
 
 
-_pack = msgspec.msgpack.Encoder(order="deterministic").encode
-_unpack = msgspec.msgpack.Decoder(Document).decode
+pack_document = msgspec.msgpack.Encoder(order="deterministic").encode
+unpack_document = msgspec.msgpack.Decoder(Document).decode
 
 
 def merged_targets(document: Document, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -141,12 +141,12 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     """Check a document and give it an id. Every way into RTS passes through here."""
     try:
         fields = Document(text=given) if isinstance(given, str) else given
-        packed = _pack(fields if isinstance(fields, Document | dict) else dict(fields))
+        packed = pack_document(fields if isinstance(fields, Document | dict) else dict(fields))
         if len(packed) > MAX_DOCUMENT_BYTES:
             raise InputError(f"the document is {len(packed):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
         if isinstance(given, str):
             return Document(text=given, id=_digest(packed))
-        document = _unpack(packed)
+        document = unpack_document(packed)
         if document.meta:
             msgspec.json.encode(document.meta)  # It comes back in the result, which must print as JSON.
     except InputError:
@@ -166,5 +166,5 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
         if not name_of(target):
             raise InputError("a target has no name; write `Name` or `Name|alias|alias`")
     if document.id is None:
-        return msgspec.structs.replace(document, id=_digest(_pack(document)))
+        return msgspec.structs.replace(document, id=_digest(pack_document(document)))
     return document

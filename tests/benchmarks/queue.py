@@ -20,7 +20,7 @@ from typing import NamedTuple
 import psutil
 
 from rts.archive.store import Archive
-from rts.bus.roster import STAGES
+from rts.bus.registry import STAGES
 from rts.casebase.opensearch import connect
 from rts.settings import Settings
 from tests.benchmarks import plain_celery

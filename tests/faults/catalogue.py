@@ -12,15 +12,14 @@ import redis
 
 from rts import stages
 from rts.bus import dead
-from rts.bus.roster import STAGES
+from rts.bus.broker import queue_of
+from rts.bus.registry import ROLES, STAGES
 from rts.casebase.store import Store
 from rts.records import Review
-from rts_services.pipeline.chain import queue_of
 from tests import posts
-from tests.faults.trial import PATIENCE, insist
+from tests.faults.trial import PATIENCE, retried
 from tests.servers import answers, wait_for
 
-ROLES = ("dispatcher", *STAGES)
 JUNK = (
     b"",
     b"junk",
@@ -36,7 +35,7 @@ JUNK = (
 def _worker(trial, role, child=False):
     def find():
         with contextlib.suppress(psutil.NoSuchProcess):
-            workers = insist(trial.stack.workers, role)
+            workers = retried(trial.stack.workers, role)
             return [c for worker in workers for c in worker.children()] if child else workers
 
     return trial.random.choice(wait_for(find, PATIENCE, role))
@@ -109,18 +108,18 @@ def no_retrievers(trial):
 
 def delete_queues(trial):
     for _ in range(10):
-        insist(trial.broker.delete, *map(queue_of, STAGES))
+        retried(trial.broker.delete, *map(queue_of, STAGES))
         time.sleep(0.05)
 
 
 def flush_broker(trial):
-    insist(trial.broker.flushdb)
+    retried(trial.broker.flushdb)
 
 
 def junk_in_queues(trial):
     for stage in STAGES:
-        insist(trial.broker.lpush, queue_of(stage), *JUNK)
-    insist(trial.broker.set, queue_of(trial.random.choice(STAGES)), "not even a list")
+        retried(trial.broker.lpush, queue_of(stage), *JUNK)
+    retried(trial.broker.set, queue_of(trial.random.choice(STAGES)), "not even a list")
 
 
 def fill_redis(trial):
@@ -131,14 +130,14 @@ def fill_redis(trial):
             trial.redis.rpush("flood:items", *map(json.dumps, documents))
         except redis.OutOfMemoryError:
             for document in documents:
-                del trial.ledger.innocent[document["id"]]
+                del trial.ledger.valid[document["id"]]
             return
     raise AssertionError("Redis never filled")
 
 
 def double_up(trial):
     """Two dispatchers and two scorers, until this fault is next drawn."""
-    count = 1 if insist(trial.stack.status).workers["scorer"] > 1 else 2
+    count = 1 if retried(trial.stack.status).workers["scorer"] > 1 else 2
     for role in ("dispatcher", "scorer"):
         trial.stack.rts("scale", role, count)
 
@@ -152,25 +151,25 @@ def kill_subscriber(trial):
 
 
 def poison(kind, trial):
-    """One guilty document among innocent ones, which share its batch."""
+    """One poison document among valid ones, which share its batch."""
     mark = trial.mark()
-    guilty = {
+    poisoned = {
         "id": mark,
         "text": posts.post(0),
         "meta": {"poison": kind, "at": trial.random.choice(stages.__all__)},
     }
-    trial.publisher.publish_many([trial.document(), guilty, trial.document()])
+    trial.publisher.publish_many([trial.document(), poisoned, trial.document()])
 
-    def buried():
+    def dead_lettered():
         return any(mark.encode() in letter.body for letter in dead.letters(trial.stack.bus))
 
-    wait_for(lambda: insist(buried), PATIENCE, "a dead letter")
+    wait_for(lambda: retried(dead_lettered), PATIENCE, "a dead letter")
 
 
 def malformed(trial):
     items = [trial.mark(), json.dumps({"price": trial.mark()}), b"\xff" + trial.mark().encode()]
-    insist(trial.redis.rpush, "spider:items", *items)
-    insist(trial.redis.lpush, "rts.documents", trial.mark())
+    retried(trial.redis.rpush, "spider:items", *items)
+    retried(trial.redis.lpush, "rts.documents", trial.mark())
 
 
 def switch_case_base(trial):
@@ -180,7 +179,7 @@ def switch_case_base(trial):
     Store(trial.home).add(reviews)
     version = trial.note_version()
     trial.feed(200)
-    wait_for(lambda: insist(trial.stack.status).model == version, PATIENCE, "the new version")
+    wait_for(lambda: retried(trial.stack.status).model == version, PATIENCE, "the new version")
 
 
 _partial = functools.partial

@@ -11,8 +11,8 @@ from tests.faults.reader import digest
 
 class Ledger:
     def __init__(self, log):
-        self.innocent = {}  # id -> document
-        self.guilty = []  # a mark that the dead letter's bytes must hold
+        self.valid = {}  # id -> document
+        self.poison = []  # a mark that the dead letter's bytes must hold
         self.versions = {}  # id -> Version with the embedded engine
         self.killed_readers = set()
         self.rows, self.seen = [], set()
@@ -41,20 +41,20 @@ class Ledger:
         status = stack.status()
         totals = status.totals
         found = {
-            "lost": [id for id in self.innocent if not counts[id]],
+            "lost": [id for id in self.valid if not counts[id]],
             "scored twice": [id for id, count in counts.items() if count > 1],
-            "never published": [id for id in counts if id not in self.innocent],
+            "never published": [id for id in counts if id not in self.valid],
             "missed by the subscriber": [n for n in range(1, totals.scored + 1) if n not in results],
             "delivered again though acknowledged": [
                 position
                 for position, pids in readers.items()
                 if len(set(pids)) < len(pids) or not self.killed_readers.issuperset(pids[:-1])
             ],
-            "guilty without exactly one dead letter": [
-                mark for mark in self.guilty if sum(mark in letter.body for letter in letters) != 1
+            "poison without exactly one dead letter": [
+                mark for mark in self.poison if sum(mark in letter.body for letter in letters) != 1
             ],
-            "innocent dead letter": [
-                letter.cause for letter in letters if not any(mark in letter.body for mark in self.guilty)
+            "valid dead letter": [
+                letter.cause for letter in letters if not any(mark in letter.body for mark in self.poison)
             ],
             "different verdict": self._different(results.values()),
             "totals that do not add up": [totals] * (totals.accepted != totals.scored + totals.buried),
@@ -66,10 +66,10 @@ class Ledger:
         """Every field of every result must be what the embedded engine gives under the same version."""
         by_version = defaultdict(dict)
         for id, version, got in results:
-            if id in self.innocent:
+            if id in self.valid:
                 by_version[version][id] = got
         different = []
         for version, got in by_version.items():
-            expected = Classifier(version=self.versions[version]).score_many(self.innocent[id] for id in got)
+            expected = Classifier(version=self.versions[version]).score_many(self.valid[id] for id in got)
             different += [result.id for result in expected if digest(result) != got[result.id]]
         return different

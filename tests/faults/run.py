@@ -48,7 +48,7 @@ def main():
         if options.break_commit:
             (trial.home / "break-commit").touch()
         for number, name in enumerate(names, 1):
-            recoveries[name].append(trial.suffer(FAULTS[name], -(-options.documents // len(names))))
+            recoveries[name].append(trial.inject(FAULTS[name], -(-options.documents // len(names))))
             print(f"{number:>4}  {name:<46}{recoveries[name][-1]:>6.1f} s", file=sys.stderr)
         wrong = trial.settle()
         totals, ledger = trial.stack.status().totals, trial.ledger
@@ -60,7 +60,7 @@ def main():
     print(
         f"\n{len(names)} faults; recovery median {statistics.median(seconds):.1f} s, max {max(seconds):.1f} s"
     )
-    print(f"{len(ledger.innocent):,} innocent documents, {len(ledger.guilty)} guilty; {totals}")
+    print(f"{len(ledger.valid):,} valid documents, {len(ledger.poison)} poison; {totals}")
     print(f"{len(ledger.rows) - len({row[1] for row in ledger.rows}):,} results delivered again after a kill")
     if slow := [name for name, each in recoveries.items() if max(each) > RECOVERY_SECONDS]:
         wrong[f"recovery over {RECOVERY_SECONDS} s"] = slow

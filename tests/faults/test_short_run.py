@@ -33,14 +33,14 @@ def test_every_document_is_accounted_for(trial):
         "a document that kills its worker",
         "a scorer dies in its commit",
     ):
-        trial.suffer(FAULTS[name], 100)
+        trial.inject(FAULTS[name], 100)
     assert trial.settle() == {}
 
 
 def test_a_version_is_dropped_once_no_batch_holds_it(trial, opensearch_url, tmp_path):
-    trial.suffer(FAULTS["the case base switched"], 100)
+    trial.inject(FAULTS["the case base switched"], 100)
     old = trial.stack.status().model
-    trial.suffer(FAULTS["the case base switched"], 100)
+    trial.inject(FAULTS["the case base switched"], 100)
     assert trial.settle() == {}
     assert trial.ledger.rows[-1][3] != old
     cases = OpenSearchCases(connect(opensearch_url))
@@ -55,7 +55,7 @@ def test_a_version_is_dropped_once_no_batch_holds_it(trial, opensearch_url, tmp_
 
 
 def test_a_document_that_raises_can_be_retried_and_is_never_logged(trial):
-    trial.suffer(FAULTS["a document that raises"], 0)
+    trial.inject(FAULTS["a document that raises"], 0)
     letter = list(dead.letters(trial.stack.bus))[-1]
     assert letter.cause.startswith("failed 3 times alone: ValueError")
     log = trial.stack.logs()[f"{letter.stage}-1"]
@@ -63,11 +63,11 @@ def test_a_document_that_raises_can_be_retried_and_is_never_logged(trial):
     assert letter.cause[-40:-5] not in log
     (trial.home / "cured").touch()
     dead.retry(trial.stack.bus, [letter.id])
-    wait_for(lambda: trial.ledger.guilty[-1].decode() in trial.ledger.catch_up())
+    wait_for(lambda: trial.ledger.poison[-1].decode() in trial.ledger.catch_up())
 
 
 def test_the_check_fails_when_the_commit_is_broken(trial):
     assert "lost" not in trial.settle()
     (trial.home / "break-commit").touch()
-    trial.suffer(FAULTS["a scorer dies in its commit"], 100)
+    trial.inject(FAULTS["a scorer dies in its commit"], 100)
     assert trial.settle()["lost"]

@@ -13,7 +13,10 @@ from pathlib import Path
 
 import kombu
 import redis
+import tenacity
+from kombu.exceptions import OperationalError
 
+from rts.bus.connection import retrying
 from rts.casebase.store import Store
 from rts.errors import UnavailableError
 from tests import posts
@@ -50,7 +53,7 @@ class Trial:
             self.note_version()
             self.start_reader()
             opened.callback(lambda: (self.reader.kill(), self.reader.wait()))
-            self.suffer(lambda _: None, 0)  # Each worker loads the version.
+            self.inject(lambda _: None, 0)  # Each worker loads the version.
             self._opened = opened.pop_all()
         return self
 
@@ -67,16 +70,16 @@ class Trial:
         return version.id
 
     def document(self, **fields):
-        """A new innocent document, which the caller must get accepted."""
+        """A new valid document, which the caller must get accepted."""
         number = next(self._numbers)
         document = posts.document(number, **fields) | ({"profile": "paper"} if number % 50 == 7 else {})
-        self.ledger.innocent[number] = document
+        self.ledger.valid[number] = document
         return document
 
     def mark(self):
-        """A new mark for a guilty entry to carry."""
-        mark = f"guilty-{len(self.ledger.guilty)}!"
-        self.ledger.guilty.append(mark.encode())
+        """A new mark for a poison entry to carry."""
+        mark = f"poison-{len(self.ledger.poison)}!"
+        self.ledger.poison.append(mark.encode())
         return mark
 
     def feed(self, count):
@@ -88,7 +91,7 @@ class Trial:
                 some = documents[part::10]
                 way = {3: self._push, 6: self._produce}.get(part, self.publisher.publish_many)
                 if some:
-                    insist(way, some)
+                    retried(way, some)
                 time.sleep(0.2)
 
         self._feeders.append(threading.Thread(target=send, daemon=True))
@@ -106,7 +109,7 @@ class Trial:
                 serializer = ("json", "msgpack")[document["id"] // 10 % 2]
                 producer.publish(document, routing_key="rts.documents", serializer=serializer)
 
-    def suffer(self, fault, documents):
+    def inject(self, fault, documents):
         """Apply a fault amid documents. Returns the seconds from its end until a newer one is delivered."""
         self.feed(documents)
         time.sleep(self.random.uniform(0.05, 0.8))
@@ -119,9 +122,9 @@ class Trial:
         return time.monotonic() - ended
 
     def _drained(self):
-        status = insist(self.stack.status)
-        in_lists = insist(lambda: self.redis.exists("spider:items", "flood:items", "rts.documents"))
-        return not (in_lists or insist(self.stack.status).backlog or status.backlog) and not any(
+        status = retried(self.stack.status)
+        in_lists = retried(lambda: self.redis.exists("spider:items", "flood:items", "rts.documents"))
+        return not (in_lists or retried(self.stack.status).backlog or status.backlog) and not any(
             subscription.lag for subscription in status.subscriptions
         )
 
@@ -135,13 +138,7 @@ class Trial:
         return self.ledger.discrepancies(self.stack)
 
 
-def insist(call, *arguments):
+def retried(call, *arguments):
     """As a careful crawler would: try again until Redis has taken it."""
-    deadline = time.monotonic() + PATIENCE
-    while True:
-        try:
-            return call(*arguments)
-        except (redis.RedisError, kombu.exceptions.OperationalError, UnavailableError):
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.2)
+    outage = tenacity.retry_if_exception_type((redis.RedisError, OperationalError, UnavailableError))
+    return retrying(PATIENCE).copy(retry=outage)(call, *arguments)

@@ -33,13 +33,13 @@ def worker(service: Annotated[Service, typer.Argument(metavar="STAGE", help="One
     """Run one dispatcher, tokenizer, domain_ranker, query_former, retriever, scorer, archiver or gateway."""
     from rts.settings import Settings
     from rts_services import logs
-    from rts_services.vitals import Vitals
+    from rts_services.health import Monitor
 
     settings = Settings.from_env().located()
     logs.configure(service, settings)
     main = importlib.import_module(f"rts_services.{service}").main
     if service in ("archiver", "gateway"):
-        with Vitals(service, settings):
+        with Monitor(service, settings):
             main(settings)
     else:
         main(settings)
@@ -51,20 +51,20 @@ def scale(
     count: Annotated[str, typer.Argument(metavar="N", help="How many, or auto to leave it to `rts up`.")],
 ) -> None:
     """Change the number of a stage's workers under `rts up`, and wait until they run."""
-    from rts.bus import roster
+    from rts.bus import registry
     from rts.bus.connection import Bus
     from rts_services.stack.plan import MAX_WORKERS
 
     if count != "auto" and not (count.isdecimal() and int(count) <= MAX_WORKERS):
         raise InputError(f"N must be from 0 to {MAX_WORKERS}, or auto, not {count!r}")
     bus = Bus()
-    hosts = {member.host for member in roster.members(bus) if member.role == "up"}
+    hosts = {member.host for member in registry.members(bus) if member.role == "up"}
     if not hosts:
         raise UnavailableError("no `rts up` runs this queue; scale it where its workers are started")
-    bus.set(f"scale:{stage}", count)
+    registry.set_scale(bus, stage, None if count == "auto" else int(count))
     deadline = time.monotonic() + WAIT_SECONDS
     while count != "auto":
-        running = sum(member.role == stage and member.host in hosts for member in roster.members(bus))
+        running = sum(member.role == stage and member.host in hosts for member in registry.members(bus))
         if running == int(count):
             break
         if time.monotonic() > deadline:

@@ -26,7 +26,7 @@ class Cluster:
         self._loading = threading.Lock()
 
     def classifier(self) -> Classifier:
-        if (version := self.bus.get("version")) is None:
+        if (version := self.bus.state().version) is None:
             raise UnavailableError("no case base is loaded; run `rts up`, or `rts load`")
         with self._loading:
             if self._classifier is None or self._classifier.version.id != version:

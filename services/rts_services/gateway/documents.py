@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from rts.bus import intake
-from rts.errors import InputError, IntakeFullError
+from rts.errors import InputError
 from rts.readers.items import document_from_item, parse_json
-from rts.records import Document, Result
+from rts.records import Document, Result, pack_document
 from rts_services.gateway.cluster import Cluster, TheCluster
 from rts_services.gateway.replies import answer, reply, schema
 
@@ -89,9 +89,7 @@ async def score(request: Request, cluster: TheCluster) -> Response:
 
 def _publish(cluster: Cluster, documents: list[Document]) -> Receipt:
     """One append, not the Publisher's chunks, so that a refusal leaves nothing half done."""
-    bodies = [msgspec.msgpack.encode(document, order="deterministic") for document in documents]
-    if (accepted := intake.append(cluster.bus, bodies)) is None:
-        raise IntakeFullError("the intake is full, and none of these were accepted; try again shortly")
+    accepted = intake.append(cluster.bus, list(map(pack_document, documents)))
     return Receipt(accepted, len(documents) - accepted, [document.id for document in documents])
 
 

@@ -8,12 +8,13 @@ from typing import TypeVar
 import anyio
 import msgspec
 from fastapi.responses import StreamingResponse
+from fastapi.sse import format_sse_event
 from starlette.types import Receive, Scope, Send
 
+from rts.bus.sent import SentLog
 from rts.bus.subscriber import Subscriber
 from rts.errors import RtsError
 from rts_services.gateway.cluster import Cluster
-from rts_services.gateway.receipts import Ledger
 from rts_services.gateway.replies import Problem
 
 T = TypeVar("T")
@@ -28,14 +29,18 @@ TURN_EVENTS, TURN_SECONDS = 10_000, 30
 LINGER_SECONDS = 10
 
 
-class EventStream(StreamingResponse):
-    """Owns `subscriber`. A named one comes with a `ledger`, and an unnamed one starts `after` a position."""
+def _event(data: object, id: str | None = None, kind: str | None = None) -> bytes:
+    return format_sse_event(data_str=msgspec.json.encode(data).decode(), id=id, event=kind)
 
-    def __init__(self, cluster: Cluster, subscriber: Subscriber, ledger: Ledger | None, after: int) -> None:
-        self._cluster, self._subscriber, self._ledger = cluster, subscriber, ledger
+
+class EventStream(StreamingResponse):
+    """Owns `subscriber`. A named one comes with a `log`, and an unnamed one starts `after` a position."""
+
+    def __init__(self, cluster: Cluster, subscriber: Subscriber, log: SentLog | None, after: int) -> None:
+        self._cluster, self._subscriber, self._log = cluster, subscriber, log
         self._own_thread = anyio.CapacityLimiter(1)  # Waiting streams must not use up the routes' threads.
         self._turn_over = False
-        opening = b"retry: 1000\n\n" if ledger else b"retry: 1000\nid: %d\n\n" % after
+        opening = format_sse_event(retry=1000, id=None if log else str(after))
         super().__init__(self._events(opening), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,30 +62,28 @@ class EventStream(StreamingResponse):
             try:
                 events = await self._blocking(self._read)
             except RtsError as error:
-                yield b"event: trouble\ndata: %b\n\n" % msgspec.json.encode(Problem(str(error)))
+                yield _event(Problem(str(error)), kind="trouble")
                 return
             if events or time.monotonic() > written + KEEP_ALIVE_SECONDS:
-                yield events or b": waiting\n\n"
+                yield events or format_sse_event(comment="waiting")
                 written = time.monotonic()
-            if self._ledger and self._ledger.count:
+            if self._log and self._log.count:
                 ends = min(ends, written + TURN_SECONDS)
-                self._turn_over = self._ledger.count >= TURN_EVENTS or time.monotonic() > ends
-        yield b": reconnect with Last-Event-ID to go on\n\n"
+                self._turn_over = self._log.count >= TURN_EVENTS or time.monotonic() > ends
+        yield format_sse_event(comment="reconnect with Last-Event-ID to go on")
 
     def _read(self) -> bytes:
         deliveries = self._subscriber.read(POLL_SECONDS)
         positions = [delivery.position for delivery in deliveries]
-        ids = self._ledger.note(positions) if self._ledger else map(str, positions)
+        ids = self._log.record(positions) if self._log else map(str, positions)
         missed, self._subscriber.missed = self._subscriber.missed, 0
-        return (b'event: missed\ndata: {"missed":%d}\n\n' % missed if missed else b"") + b"".join(
-            b"id: %b\ndata: %b\n\n" % (id.encode(), msgspec.json.encode(delivery.result))
-            for id, delivery in zip(ids, deliveries, strict=True)
-        )
+        events = map(_event, (delivery.result for delivery in deliveries), ids)
+        return (_event({"missed": missed}, kind="missed") if missed else b"") + b"".join(events)
 
     def _close(self) -> None:
         deadline = time.monotonic() + LINGER_SECONDS * self._turn_over
         with contextlib.suppress(RtsError), contextlib.closing(self._subscriber):
-            while time.monotonic() < deadline and self._ledger and not self._ledger.settled():
+            while time.monotonic() < deadline and self._log and not self._log.all_acknowledged():
                 if self._cluster.stopping():
                     break
                 time.sleep(POLL_SECONDS)

@@ -8,11 +8,11 @@ import msgspec
 from fastapi import APIRouter, Header, HTTPException, Query, Response
 
 from rts.archive.store import SUBSCRIPTION
-from rts.bus import subscriptions
+from rts.bus import sent, subscriptions
 from rts.bus.subscriber import Subscriber
 from rts.errors import InputError
 from rts.records import Result
-from rts_services.gateway import receipts, streams
+from rts_services.gateway import streams
 from rts_services.gateway.cluster import TheCluster
 from rts_services.gateway.replies import answer, reply, schema
 
@@ -61,10 +61,10 @@ def events(
     if cluster.streams >= streams.MAX_STREAMS:
         raise HTTPException(429, f"{streams.MAX_STREAMS} streams are open; close one", {"Retry-After": "5"})
     if last_event_id and name is not None:
-        receipts.acknowledge(cluster.bus, name, last_event_id)
+        sent.acknowledge(cluster.bus, name, last_event_id)
     elif last_event_id:
         after = last_event_id
-    start = _position(after, newest=int(cluster.bus.get("scored") or 0))
+    start = _position(after, newest=cluster.bus.state().scored)
     subscriber = Subscriber(
         pattern,
         name,
@@ -74,8 +74,8 @@ def events(
         server=cluster.settings,
         patience=0,
     )
-    ledger = None if name is None else receipts.Ledger(cluster.bus, name)
-    return streams.EventStream(cluster, subscriber, ledger, start)
+    log = None if name is None else sent.SentLog(cluster.bus, name)
+    return streams.EventStream(cluster, subscriber, log, start)
 
 
 def _position(after: str, newest: int) -> int:
@@ -102,7 +102,7 @@ def acknowledge(
     cluster: TheCluster, name: str, id: Annotated[str, Query(description="The last event handled.")]
 ) -> Response:
     """Acknowledge an event, and all before it on its stream, without reconnecting."""
-    return reply(Acknowledged(receipts.acknowledge(cluster.bus, name, id)))
+    return reply(Acknowledged(sent.acknowledge(cluster.bus, name, id)))
 
 
 @router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})

@@ -7,34 +7,36 @@ from urllib.parse import urlsplit
 
 import celery
 import kombu.connection
-import kombu.exceptions
 import kombu.transport.redis
 import msgspec
 
-from rts.bus.connection import client_for, outages
-from rts.bus.flights import Flight
-from rts.bus.intake import STAGE_PREFIX
-from rts.bus.roster import STAGES
-from rts.errors import UnavailableError
-from rts.settings import Settings, masked
+from rts.batch import Batch
+from rts.bus.broker import Broker, queue_of
+from rts.bus.connection import client_for
+from rts.bus.leases import Lease
+from rts.bus.registry import STAGES
+from rts.settings import Settings
 from rts_services import logs
 
 SECONDS_PER_MEGABYTE = 10
 KILL_AFTER_SECONDS = 3
 
-_PUSH = "#!lua flags=allow-oom\nredis.call('LPUSH', KEYS[1], ARGV[1])"
+
+class Payload(msgspec.Struct, frozen=True):
+    """A lease's documents, a batch for each profile. `entries` are their intake ids, in the same order."""
+
+    entries: list[str]
+    batches: list[Batch]
 
 
-def queue_of(stage: str) -> str:
-    return STAGE_PREFIX + stage
-
-
-def time_limit(flight: Flight, settings: Settings) -> float:
-    """How long one stage may spend on this flight."""
-    return settings.stage_seconds + SECONDS_PER_MEGABYTE * flight.bytes / 1e6
+def time_limit(lease: Lease, settings: Settings) -> float:
+    """How long one stage may spend on this lease."""
+    return settings.stage_seconds + SECONDS_PER_MEGABYTE * lease.bytes / 1e6
 
 
 class _Channel(kombu.transport.redis.Channel):
+    """Kombu has no public hooks for these three, so its version is capped and each has a test."""
+
     def _brpop_read(self, **options: Any) -> Any:
         """Kombu lets anything in a queue that is not a message end the worker."""
         try:
@@ -44,12 +46,11 @@ class _Channel(kombu.transport.redis.Channel):
             raise Empty from None
 
     def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
-        """If the broker is also the Redis that crawlers have filled, tickets must still get in."""
-        with self.conn_or_acquire() as client:
-            client.eval(_PUSH, 1, queue, msgspec.json.encode(message))
+        """If the broker is also a Redis that crawlers have filled, messages must still get in."""
+        self.connection.client.transport_options["broker"].push(queue, msgspec.json.encode(message))
 
     def _queue_bind(self, *binding: str) -> None:
-        """Tickets go straight to their queue, and a full Redis would refuse the binding."""
+        """Messages go straight to their queue, and a full Redis would refuse the binding."""
 
 
 class Transport(kombu.transport.redis.Transport):
@@ -76,6 +77,7 @@ def application(settings: Settings) -> Any:
         broker_use_ssl=tls if parts.scheme == "rediss" else False,
         broker_transport=f"{__name__}:Transport",
         broker_transport_options={
+            "broker": Broker(url),
             "ack_emulation": False,
             "priority_steps": [0],
             "socket_timeout": 10,
@@ -104,14 +106,9 @@ def application(settings: Settings) -> Any:
     return app
 
 
-def send(app: Any, flight: Flight, settings: Settings) -> None:
-    """Start the chain. Each stage takes the flight as its ticket, and returns it for the next."""
-    seconds = time_limit(flight, settings)
+def send(app: Any, lease: Lease, settings: Settings) -> None:
+    """Start the chain. Each stage receives the lease, and returns it for the next."""
+    seconds = time_limit(lease, settings)
     limits = {"soft_time_limit": seconds, "time_limit": seconds + KILL_AFTER_SECONDS}
     links = [app.signature(f"rts.{stage}", queue=queue_of(stage), **limits) for stage in STAGES]
-    broker = masked(app.conf.broker_url)
-    try:
-        with outages(broker):
-            celery.chain(links, app=app).apply_async((msgspec.to_builtins(flight),))
-    except kombu.exceptions.OperationalError as error:
-        raise UnavailableError(f"the broker at {broker} took no message: {error}") from None
+    celery.chain(links, app=app).apply_async((msgspec.to_builtins(lease),))

@@ -9,13 +9,12 @@ import msgspec
 from rts.bus.intake import Entry
 from rts.errors import InputError
 from rts.readers.items import document_from_item, parse_json
-from rts.records import MAX_DOCUMENT_BYTES, Document, accept
+from rts.records import MAX_DOCUMENT_BYTES, Document, accept, unpack_document
 
 # JSON's escapes can triple a document, and kombu's base64 adds a third.
 MAX_ENTRY_BYTES = 4 * MAX_DOCUMENT_BYTES
 
 _ACCEPTED = ("application/json", "application/x-msgpack")
-_decode = msgspec.msgpack.Decoder(Document).decode
 
 
 class _Envelope(msgspec.Struct, rename="kebab"):
@@ -37,7 +36,7 @@ def document_of(entry: Entry) -> Document:
     if entry.kind != "document":
         raise InputError(f"the entry is of unknown kind {entry.kind[:50]!r}; publish with rts.Publisher")
     try:
-        return accept(_decode(entry.body))
+        return accept(unpack_document(entry.body))
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"not a valid document: {error}") from None
 

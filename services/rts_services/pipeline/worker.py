@@ -18,22 +18,24 @@ import psutil
 
 from rts import wire
 from rts.batch import Batch
-from rts.bus import flights
+from rts.bus import leases
+from rts.bus.broker import Broker, queue_of
 from rts.bus.connection import Bus
-from rts.bus.flights import Flight
+from rts.bus.leases import Lease
 from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.casebase.version import Version
 from rts.errors import StoreError, UnavailableError, UnknownVersionError
 from rts.records import Result
 from rts.settings import Settings
 from rts_services import logs
+from rts_services.health import Monitor
 from rts_services.pipeline import chain
-from rts_services.pipeline.parcels import Parcel, Parcels
-from rts_services.vitals import Vitals
+from rts_services.pipeline.chain import Payload
 
 Step = Callable[[Batch, Version], Batch] | Callable[[Batch, Version], list[Result]]
 
 PAUSE_SECONDS = 0.5
+MOST_FAILURES = 3  # of an isolated document at one stage, before it becomes a dead letter
 DIED = "its worker died or hung"
 
 
@@ -42,7 +44,7 @@ class _Stage:
 
     def __init__(self, name: str, step: Step, settings: Settings) -> None:
         self._name, self._step, self._settings = name, step, settings
-        self._parcels = Parcels(settings.url("broker"))
+        self._broker = Broker(settings.url("broker"))
         self._trouble = logs.Trouble()
         cases = OpenSearchCases(connect(settings.url("opensearch")))
         self._load = functools.lru_cache(2)(lambda version: cases.load(version, settings.home))
@@ -51,65 +53,63 @@ class _Stage:
     def _bus(self) -> Bus:
         return Bus(self._settings, timeout=10)
 
-    def handle(self, task: Any, flight: Flight) -> None:
-        """Returns if the chain should go on. An outage sends the ticket to the back of the same queue."""
+    def handle(self, task: Any, lease: Lease) -> None:
+        """Returns if the chain should go on. An outage sends the message to the back of the same queue."""
         try:
-            onward = self._attempt(flight)
+            onward = self._attempt(lease)
         except (UnavailableError, StoreError, OSError, celery.exceptions.SoftTimeLimitExceeded) as error:
             self._trouble.begin(error)
             if isinstance(error, UnknownVersionError):
                 self._load.cache_clear()  # Search it again only once it is whole again.
             with contextlib.suppress(UnavailableError):
-                self._note(flight, "")
+                self._record_failure(lease, "")
             time.sleep(PAUSE_SECONDS)
             with contextlib.suppress(UnavailableError):
-                self._parcels.release(flight, self._name, logs.describe(error))
+                self._broker.release(lease, self._name, logs.describe(error))
             raise task.retry(countdown=0) from None
         self._trouble.end()
         if not onward:
             raise celery.exceptions.Ignore
 
-    def _attempt(self, flight: Flight) -> bool:
-        seconds = chain.time_limit(flight, self._settings) + chain.KILL_AFTER_SECONDS
-        if (body := self._parcels.claim(flight, self._name, seconds)) is None:
+    def _attempt(self, lease: Lease) -> bool:
+        seconds = chain.time_limit(lease, self._settings) + chain.KILL_AFTER_SECONDS
+        if (body := self._broker.claim(lease, self._name, seconds)) is None:
             return False
-        version = self._load(flight.version)
+        version = self._load(lease.version)
         started = time.process_time()
-        earlier = self._note(flight, DIED)
-        if earlier is None or len(earlier) >= flights.STRIKES:
+        # A worker that dies cannot say so. The failure is recorded first, and withdrawn on success.
+        earlier = self._record_failure(lease, DIED)
+        if earlier is None or len(earlier) >= MOST_FAILURES:
             if earlier:
                 cause = f"failed {len(earlier)} times alone: {'; '.join(sorted(set(earlier)))}"
-                flights.bury(self._bus, flight, self._name, {flight.first: cause})
-                logs.event("dead letter", logging.WARNING, entry=flight.first)
-            self._parcels.discard(flight)
+                leases.dead_letter(self._bus, lease, self._name, {lease.first: cause})
+                logs.event("dead letter", logging.WARNING, entry=lease.first)
+            self._broker.discard(lease)
             return False
         try:
-            output = self._work(flight, wire.decode(body, Parcel), version)
+            output = self._work(lease, wire.decode(body, Payload), version)
         except (UnavailableError, StoreError):
             raise
         except Exception as error:
             cause = logs.describe(error)
             logs.event(
-                "batch failed", logging.ERROR, entry=flight.first, documents=flight.documents, error=cause
+                "batch failed", logging.ERROR, entry=lease.first, documents=lease.documents, error=cause
             )
-            self._note(flight, f"{type(error).__name__}: {error}")
-            self._parcels.fail(flight)
+            self._record_failure(lease, f"{type(error).__name__}: {error}")
+            self._broker.fail(lease)
             return False
-        self._note(flight, "")
-        totals = {"batches": 1, "documents": flight.documents, "bytes_in": len(body)}
-        return self._parcels.pass_on(
-            flight, self._name, output, cpu_seconds=time.process_time() - started, **totals
-        )
+        self._record_failure(lease, "")
+        return self._broker.forward(lease, self._name, output, len(body), time.process_time() - started)
 
-    def _work(self, flight: Flight, parcel: Parcel, version: Version) -> bytes:
-        outputs: list[Any] = [self._step(batch, version) for batch in parcel.batches]
+    def _work(self, lease: Lease, payload: Payload, version: Version) -> bytes:
+        outputs: list[Any] = [self._step(batch, version) for batch in payload.batches]
         if self._name != "scorer":
-            return wire.encode(Parcel(parcel.entries, outputs))
-        flights.commit(self._bus, flight, parcel.entries, [result for part in outputs for result in part])
+            return wire.encode(Payload(payload.entries, outputs))
+        leases.commit(self._bus, lease, payload.entries, [result for part in outputs for result in part])
         return b""
 
-    def _note(self, flight: Flight, cause: str) -> list[str] | None:
-        return flights.note(self._bus, flight, self._name, cause) if flight.alone else []
+    def _record_failure(self, lease: Lease, cause: str) -> list[str] | None:
+        return leases.record_failure(self._bus, lease, self._name, cause) if lease.isolated else []
 
 
 class _Watchdog:
@@ -136,16 +136,16 @@ def run(name: str, step: Step, settings: Settings) -> None:
     app = chain.application(settings)
     stage = functools.cache(lambda: _Stage(name, step, settings))
 
-    def serve(task: Any, ticket: dict[str, Any]) -> dict[str, Any]:
-        stage().handle(task, msgspec.convert(ticket, Flight))
-        return ticket
+    def serve(task: Any, message: dict[str, Any]) -> dict[str, Any]:
+        stage().handle(task, msgspec.convert(message, Lease))
+        return message
 
     app.task(serve, name=f"rts.{name}", bind=True, max_retries=None, shared=False)
-    with Vitals(name, settings, serving=False) as vitals:
+    with Monitor(name, settings, serving=False) as monitor:
 
         def on_ready(sender: Any, **_: object) -> None:
             sender.timer.call_repeatedly(1, _Watchdog(settings.stage_seconds).__call__)
-            vitals.serving = True
+            monitor.serving = True
             logs.event("started")
 
         celery.signals.setup_logging.connect(lambda **_: None, weak=False)
@@ -154,7 +154,7 @@ def run(name: str, step: Step, settings: Settings) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         worker = app.Worker(
             hostname=f"{name}@{socket.gethostname()}",
-            queues=[chain.queue_of(name)],
+            queues=[queue_of(name)],
             concurrency=1,
             pool_cls="prefork",
             without_mingle=True,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from rts.bus.connection import client_for
-from rts.bus.roster import STAGES
+from rts.bus.registry import STAGES
 from rts.errors import InputError, StoreError
 from rts.settings import URLS, Settings
 from rts_services.stack import servers

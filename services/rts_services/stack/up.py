@@ -14,16 +14,16 @@ from typing import TypeVar
 
 import tenacity
 
-from rts.bus import roster, status
+from rts.bus import registry, status
 from rts.bus.connection import Bus
 from rts.errors import InputError, RtsError, UnavailableError
 from rts.settings import Settings, masked
 from rts_services import logs
+from rts_services.health import Monitor
 from rts_services.rollout import Rollout
 from rts_services.stack import plan
 from rts_services.stack.autoscale import Autoscaler
 from rts_services.stack.supervision import Supervisor, kill_orphans
-from rts_services.vitals import Vitals
 
 T = TypeVar("T")
 
@@ -80,16 +80,16 @@ class _Stack:
         say(f"Starting. Logs are in {self._supervisor.logs}")
         bus = self._await("redis", lambda: Bus(settings))
         for stage in plan.SCALABLE:
-            bus.set(f"scale:{stage}", "auto")
+            registry.set_scale(bus, stage, None)
         self._counts |= self._services
         rollout = Rollout(bus, settings.url("opensearch"), settings.home)
-        with Vitals("up", settings, serving=False) as vitals:
+        with Monitor("up", settings, serving=False) as monitor:
             version = self._await("opensearch", rollout.switch)
             self._await("services", lambda: self._check_started(bus))
             threading.Thread(
                 target=_keep_case_base_current, args=(rollout, bus, version), daemon=True
             ).start()
-            vitals.serving = True
+            monitor.serving = True
             self._announce(version)
             scaler = Autoscaler(settings.min_retrievers, settings.max_retrievers)
             while True:
@@ -119,7 +119,7 @@ class _Stack:
 
     def _check_started(self, bus: Bus) -> None:
         running = self._supervisor.reconcile(self._counts)
-        listed = Counter(member.role for member in roster.members(bus) if member.pid in running.values())
+        listed = Counter(member.role for member in registry.members(bus) if member.pid in running.values())
         if missing := Counter(self._services) - listed:
             raise UnavailableError(f"{', '.join(missing)} did not start; see {self._supervisor.logs}")
         if "gateway" in self._services:
@@ -145,17 +145,17 @@ class _Stack:
 
     def _scale(self, bus: Bus, scaler: Autoscaler) -> None:
         automatic = self._services | {"retriever": scaler.observe(status.read(bus), time.monotonic())}
+        fixed = registry.scales(bus)
         for stage in plan.SCALABLE:
-            asked = bus.get(f"scale:{stage}") or "auto"
-            count = int(asked) if asked.isdecimal() else automatic[stage]
-            if stage == "retriever" and asked.isdecimal():
+            count = fixed.get(stage, automatic[stage])
+            if stage == "retriever" and stage in fixed:
                 scaler.follow(count)
             if count != self._counts[stage]:
                 say(f"Scaling {stage} from {self._counts[stage]} to {count}")
                 self._counts[stage] = count
 
     def _restart_hung(self, bus: Bus, running: dict[str, int]) -> None:
-        listed = {member.pid for member in roster.members(bus)}
+        listed = {member.pid for member in registry.members(bus)}
         services = {pid: name for name, pid in running.items() if name.rpartition("-")[0] in self._services}
         self._silence = {
             pid: 0 if pid in listed else self._silence.get(pid, -GRACE_SECONDS) + TICK_SECONDS

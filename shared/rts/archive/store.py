@@ -1,4 +1,4 @@
-"""The archive's index: writing to it, expiring from it and asking it."""
+"""The archive's index: writing to it, expiring from it and searching it."""
 
 import time
 from collections.abc import Sequence
@@ -124,7 +124,7 @@ class Archive:
             )
         return int(reply["deleted"])
 
-    def ask(self, *searches: dict[str, Any]) -> list[dict[str, Any]]:
+    def search(self, *searches: dict[str, Any]) -> list[dict[str, Any]]:
         """The whole reply to each search."""
         if not self.exists():
             raise UnavailableError("there is no archive yet; run `rts up`, or `rts worker archiver`")
@@ -141,12 +141,12 @@ class Archive:
         """The results for a document's `id`, or the one with a view's `key`. The newest comes first."""
         wanted = {"term": {"_id": key} if id is None else {"id_key": entries.keyword(id)}}
         search = {"query": wanted, "sort": {"scored": "desc"}, "size": limit, "_source": ["result", "text"]}
-        hits = self.ask(search)[0]["hits"]["hits"]
+        hits = self.search(search)[0]["hits"]["hits"]
         return [entries.result_of(hit["_source"]) for hit in hits if "result" in hit["_source"]]
 
     def summary(self) -> Summary:
         causes = {"causes": {"terms": {"field": "refused"}}}
-        (reply,) = self.ask({"size": 0, "track_total_hits": True, "aggs": causes})
+        (reply,) = self.search({"size": 0, "track_total_hits": True, "aggs": causes})
         refused = {each["key"]: each["doc_count"] for each in reply["aggregations"]["causes"]["buckets"]}
         return Summary(reply["hits"]["total"]["value"], refused)
 

@@ -59,7 +59,7 @@ def over_time(archive: Archive, by: By, scope: Scope, limit: int = 8) -> Trends:
         keys = {"terms": {"field": "targets.key", "size": limit}, "aggs": inner}
         names = {"nested": {"path": "targets"}, "aggs": {"keys": keys}}
     query = {"bool": {"filter": scope.filters()}}
-    found = archive.ask({"size": 0, "query": query, "aggs": labels | {"names": names}})[0]["aggregations"]
+    found = archive.search({"size": 0, "query": query, "aggs": labels | {"names": names}})[0]["aggregations"]
     return Trends(
         by=by,
         step_seconds=step,
@@ -75,7 +75,7 @@ def over_time(archive: Archive, by: By, scope: Scope, limit: int = 8) -> Trends:
 def _steps(archive: Archive, scope: Scope) -> tuple[int, range]:
     """The shortest step that covers the scope in about MAX_STEPS, and each step's start in Unix time."""
     extent = {"extent": {"stats": {"field": "published"}}}
-    (reply,) = archive.ask({"size": 0, "query": {"bool": {"filter": scope.filters()}}, "aggs": extent})
+    (reply,) = archive.search({"size": 0, "query": {"bool": {"filter": scope.filters()}}, "aggs": extent})
     stats, now = reply["aggregations"]["extent"], time.time() * 1000
     first, last = stats["min"] or now, stats["max"] or now
     if scope.days:

@@ -94,7 +94,7 @@ def _candidates(archive: Archive, match: dict[str, Any], scope: Scope) -> tuple[
     """The most positive, the most negative and the most relevant documents, each text once."""
     query = {"bool": {"must": match, "filter": scope.filters()}}
     search = {"query": query, "size": CANDIDATES, "collapse": {"field": "digest"}, "stored_fields": []}
-    replies = archive.ask(*(search | {"sort": order} for order in _ORDERS))
+    replies = archive.search(*(search | {"sort": order} for order in _ORDERS))
     keys = {hit["fields"]["digest"][0]: hit["_id"] for reply in replies for hit in reply["hits"]["hits"]}
     if not keys:
         return 0, []
@@ -104,7 +104,7 @@ def _candidates(archive: Archive, match: dict[str, Any], scope: Scope) -> tuple[
         "highlight": _HIGHLIGHT,
         "_source": ["id", "title", "url", "site", "published", "label"],
     }
-    return replies[0]["hits"]["total"]["value"], archive.ask(chosen)[0]["hits"]["hits"]
+    return replies[0]["hits"]["total"]["value"], archive.search(chosen)[0]["hits"]["hits"]
 
 
 def _view(hit: dict[str, Any], passage: str, marks: tuple[Span, ...], score: float) -> View:

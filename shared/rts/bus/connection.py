@@ -1,87 +1,50 @@
-"""The connection to Redis, the names of its keys, and the Lua that every script shares."""
+"""The connection to Redis, the names of its keys, and how the scripts in lua/ are run."""
 
 import contextlib
+import functools
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import resources
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import msgspec
 import redis
+import tenacity
 
 from rts.errors import InputError, StoreError, UnavailableError
 from rts.settings import Settings, masked
 
 FORMAT = 1
 
-STATE = "rts:state"
-INTAKE = "rts:intake"
-SEEN = "rts:seen"
-FLIGHTS = "rts:flights"
-ALONE = "rts:alone"
-RESULTS = "rts:results"
-SIZES = "rts:sizes"
-SUBSCRIPTIONS = "rts:subscriptions"
-DEAD = "rts:dead"
-ROSTER = "rts:roster"
-KEYS = (STATE, INTAKE, SEEN, FLIGHTS, ALONE, RESULTS, SIZES, SUBSCRIPTIONS, DEAD, ROSTER)
+# In the order in which lua/common.lua unpacks them. docs/queue.md says what each holds.
+KEYS = (
+    STATE := "rts:state",
+    INTAKE := "rts:intake",
+    "rts:seen",
+    LEASES := "rts:flights",
+    ISOLATED := "rts:alone",
+    RESULTS := "rts:results",
+    "rts:sizes",
+    SUBSCRIPTIONS := "rts:subscriptions",
+    DEAD := "rts:dead",
+    "rts:roster",
+)
+STAGE_PREFIX = "rts:stage:"
 
-# Shares of Redis's memory. The rest is for the repeat window, dead letters, crawlers' lists and buffers.
-INTAKE_SHARE = 0.25
-RESULTS_SHARE = 0.35
-REFUSE_AT = 0.8
-
-# Every script may run at the memory limit: if crawlers' lists have filled Redis, they are what drains it.
-_PRELUDE = f"""#!lua flags=allow-oom
-local STATE, INTAKE, SEEN, FLIGHTS, ALONE, RESULTS, SIZES, SUBSCRIPTIONS, DEAD, ROSTER = unpack(KEYS)
-local call = redis.call
-local function state(field) return tonumber(call('HGET', STATE, field)) or 0 end
-local function add(field, n)
-  if n ~= 0 then call('HINCRBY', STATE, field, string.format('%d', n)) end
-end
-local function now()
-  local time = call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
-end
-local function record(pairs)
-  local fields = {{}}
-  for i = 1, #pairs, 2 do fields[pairs[i]] = pairs[i + 1] end
-  return fields
-end
-local function memory()
-  local info = call('INFO', 'memory')
-  local limit, used = tonumber(info:match('maxmemory:(%d+)')) or 0, tonumber(info:match('used_memory:(%d+)'))
-  local budget = limit > 0 and limit or tonumber(call('HGET', STATE, 'budget')) or 2 ^ 30
-  return {{
-    used = used, budget = budget, tight = limit > 0 and used > limit * {REFUSE_AT},
-    intake = math.floor(budget * {INTAKE_SHARE}), results = math.floor(budget * {RESULTS_SHARE}),
-  }}
-end
-"""
-
-_HELLO = """
-if not call('HGET', STATE, 'format') then call('HSET', STATE, 'format', ARGV[1], 'namespace', ARGV[2]) end
-return call('HMGET', STATE, 'format', 'namespace')
-"""
+Argument = bytes | str | float
 
 
 def client_for(url: str, timeout: float = 30) -> Any:
     """A client that never retries by itself, since only the caller knows whether a command may run twice."""
-    try:
+    with contextlib.suppress(ValueError, TypeError, redis.RedisError):
         parts = urlsplit(url)
         if parts.scheme in ("redis", "rediss") and re.fullmatch(r"/?[0-9]*", parts.path + parts.fragment):
-            client = redis.Redis.from_url(
-                url,
-                protocol=2,
-                retry=None,
-                socket_connect_timeout=5,
-                socket_timeout=timeout,
-                socket_keepalive=True,
-            )
+            timeouts: dict[str, Any] = {"socket_connect_timeout": 5, "socket_timeout": timeout}
+            client = redis.Redis.from_url(url, protocol=2, retry=None, socket_keepalive=True, **timeouts)
             client.connection_pool.make_connection()  # Checks the URL's options, and opens nothing.
             return client
-    except (ValueError, TypeError, redis.RedisError):
-        pass
     # A URL that cannot be parsed cannot be masked either, so it is not shown.
     raise InputError(
         "RTS_REDIS_URL and RTS_BROKER_URL must look like redis[s]://[USER]:PASSWORD@HOST:PORT/0, "
@@ -89,74 +52,55 @@ def client_for(url: str, timeout: float = 30) -> Any:
     )
 
 
-@contextlib.contextmanager
-def outages(url: str) -> Iterator[None]:
-    """Turn whatever Redis raises into UnavailableError."""
-    try:
-        yield
-    except redis.AuthenticationError:
-        raise UnavailableError(f"Redis at {masked(url)} refused the password; check its URL") from None
-    except (redis.ConnectionError, redis.TimeoutError) as error:
-        cause = masked(str(error)).rstrip(".")
-        fix = (
-            "add ?ssl_ca_certs=FILE to its URL"
-            if "CERTIFICATE" in cause
-            else "start `rts up`, or check its URL"
-        )
-        raise UnavailableError(f"Redis at {masked(url)} does not answer ({cause}); {fix}") from None
-    except redis.RedisError as error:
-        raise UnavailableError(f"Redis at {masked(url)} refused a command: {error}") from None
+def retrying(seconds: float, on_error: Callable[[Any], None] = lambda _: None) -> tenacity.Retrying:
+    """Calls a function until it stops raising UnavailableError. `on_error` sees each that is retried."""
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(UnavailableError),
+        stop=tenacity.stop_after_delay(seconds),
+        wait=tenacity.wait_fixed(0.25),
+        before_sleep=lambda attempt: on_error(attempt.outcome and attempt.outcome.exception()),
+        reraise=True,
+    )
 
 
-class Bus:
-    """One namespace: the RTS keys in one Redis database. Safe to share between threads.
+class Connection:
+    """One Redis database. Safe to share between threads."""
 
-    Connects at once, so that a wrong URL or a Redis that would drop keys is refused before any work starts.
-    """
+    def __init__(self, url: str, timeout: float) -> None:
+        self.url, self._client = url, client_for(url, timeout)
+        self._script = functools.cache(self._register)
 
-    def __init__(self, settings: Settings | str | None = None, *, timeout: float = 30) -> None:
-        if isinstance(settings, str):
-            settings = Settings(redis_url=settings) if settings else None
-        self.url = (settings or Settings.from_env()).url("redis")
-        self._client = client_for(self.url, timeout)
-        self._scripts: dict[str, Any] = {}
-        with self.redis() as client:
-            policy = client.info("memory").get("maxmemory_policy", "noeviction")
-        if policy != "noeviction":
-            raise InputError(
-                f"Redis at {masked(self.url)} evicts keys ({policy}), which would lose documents; "
-                "set its maxmemory-policy to noeviction"
-            )
-        self.namespace()
-
-    def namespace(self) -> str:
-        """A random name that this Redis keeps for as long as it keeps its data."""
-        stored, name = self.run(_HELLO, FORMAT, secrets.token_hex(8))
-        if int(stored) > FORMAT:
-            raise StoreError(
-                f"Redis holds queue format {int(stored)}; this release reads {FORMAT}. Upgrade RTS"
-            )
-        return str(name.decode())
+    def _register(self, file: str) -> Any:
+        sources = ((resources.files("rts.bus") / f"lua/{name}.lua").read_text() for name in ("common", file))
+        return self._client.register_script("".join(sources) + "return dispatch()")
 
     @contextlib.contextmanager
     def redis(self) -> Iterator[Any]:
-        with outages(self.url):
+        """The client. Whatever it raises becomes one of RTS's errors."""
+        server = f"Redis at {masked(self.url)}"
+        try:
             yield self._client
+        except redis.AuthenticationError:
+            raise UnavailableError(f"{server} refused the password; check its URL") from None
+        except (redis.ConnectionError, redis.TimeoutError) as error:
+            cause = masked(str(error)).rstrip(".")
+            fix = "add ?ssl_ca_certs=FILE to" if "CERTIFICATE" in cause else "start `rts up`, or check"
+            raise UnavailableError(f"{server} does not answer ({cause}); {fix} its URL") from None
+        except redis.RedisError as error:
+            raise UnavailableError(f"{server} refused a command: {error}") from None
 
-    def run(self, lua: str, *args: bytes | str | float, key: bytes | None = None) -> Any:
-        """Run a script atomically. `key`, if given, follows the namespace's own in KEYS."""
-        if lua not in self._scripts:
-            self._scripts[lua] = self._client.register_script(_PRELUDE + lua)
+    def run(
+        self,
+        function: str,
+        *arguments: Argument,
+        rows: Iterable[Iterable[Argument]] = (),
+        keys: Sequence[Argument] = (),
+    ) -> Any:
+        """Run "file.function" of lua/ atomically. `rows` arrive flattened, as its last argument."""
+        file, name = function.split(".")
+        flat = [name, len(arguments), *arguments, *(value for row in rows for value in row)]
         with self.redis():
-            return self._scripts[lua](keys=[*KEYS, key] if key else KEYS, args=args)
-
-    def get(self, field: str) -> str | None:
-        with self.redis() as client:
-            value = client.hget(STATE, field)
-        return None if value is None else str(value.decode())
-
-    def set(self, field: str, value: str | int) -> None:
-        self.run("call('HSET', STATE, ARGV[1], ARGV[2])", field, value)
+            return self._script(file)(keys=[*KEYS, *keys], args=flat)
 
     def close(self) -> None:
         self._client.close()
@@ -166,3 +110,63 @@ class Bus:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class Totals(msgspec.Struct, frozen=True, kw_only=True):
+    """Since this Redis was empty. `buried` counts dead letters made, and `redriven` batches sent again."""
+
+    accepted: int = 0
+    repeats: int = 0
+    scored: int = 0
+    buried: int = 0
+    redriven: int = 0
+
+
+class State(Totals, frozen=True, kw_only=True):
+    """`namespace` is a random name that lasts as long as the data. `cursor` is the last entry leased."""
+
+    format: int
+    namespace: str
+    version: str | None = None
+    cursor: str = "0-0"
+
+
+class Bus(Connection):
+    """The queue's Redis. Connects at once, so that one that will not do is refused before any work starts."""
+
+    def __init__(self, settings: Settings | str | None = None, *, timeout: float = 30) -> None:
+        if isinstance(settings, str):
+            settings = Settings(redis_url=settings) if settings else None
+        super().__init__((settings or Settings.from_env()).url("redis"), timeout)
+        with self.redis() as client:
+            info = client.info()
+        self.durable = bool(info.get("aof_enabled", True))
+        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+            raise InputError(
+                f"Redis at {masked(self.url)} evicts keys ({policy}), which would lose documents; "
+                "set its maxmemory-policy to noeviction"
+            )
+        self.state()
+
+    def state(self) -> State:
+        stored = self.run("state.open", FORMAT, secrets.token_hex(8))
+        state = msgspec.json.decode(stored, type=State, strict=False)
+        if state.format > FORMAT:
+            raise StoreError(
+                f"Redis holds queue format {state.format}; this release reads {FORMAT}. Upgrade RTS"
+            )
+        return state
+
+    def set_version(self, version: str) -> None:
+        """New batches are scored with this version of the model and case base."""
+        self.run("state.update", rows=[("version", version)])
+
+    def configure(self, settings: Settings) -> None:
+        """Store the limits that every client of this Redis must keep to."""
+        limits = {"budget": settings.redis_memory_mb * 2**20, "repeat_seconds": settings.repeat_seconds}
+        self.run("state.update", rows=limits.items())
+
+
+def as_dict(flat: Sequence[bytes]) -> dict[str, bytes]:
+    """A script's reply of alternating names and values."""
+    return {name.decode(errors="replace"): value for name, value in zip(flat[::2], flat[1::2], strict=True)}

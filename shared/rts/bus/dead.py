@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from rts.bus.connection import DEAD, Bus
-from rts.bus.intake import ENTER
+from rts.bus.connection import DEAD, Bus, as_dict
 from rts.errors import InputError
 
 
@@ -25,38 +24,12 @@ class DeadLetter(msgspec.Struct, frozen=True, kw_only=True):
         return int(self.id.partition("-")[0]) / 1000
 
 
-# Takes letters from ARGV[1] to ARGV[2], a few megabytes at a call, so that Redis is never held for long.
-_PAGE = """
-local letters, bytes, from = {}, 0, ARGV[1]
-while #letters < 500 and bytes < 4e6 do
-  local letter = call('XRANGE', DEAD, from, ARGV[2], 'COUNT', 1)[1]
-  if not letter then break end
-  letters[#letters + 1], bytes, from = letter, bytes + #record(letter[2]).body, '(' .. letter[1]
-end
-"""
-
-_REMOVE = (
-    ENTER
-    + _PAGE
-    + """
-for _, letter in ipairs(letters) do
-  if ARGV[3] == 'retry' then
-    local fields = record(letter[2])
-    add('intake_bytes', enter(fields.kind, fields.source, fields.body)) add('accepted', 1)
-  end
-  call('XDEL', DEAD, letter[1])
-end
-return #letters
-"""
-)
-
-
 def letters(bus: Bus) -> Iterator[DeadLetter]:
     """Every dead letter, oldest first."""
     start = "-"
-    while page := bus.run(_PAGE + "return letters", start, "+"):
-        for id, pairs in page:
-            fields = {name.decode(): value for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
+    while page := bus.run("dead.page", start, "+"):
+        for id, flat in page:
+            fields = as_dict(flat)
             body = fields.pop("body")
             words = {name: value.decode(errors="replace") for name, value in fields.items()}
             yield DeadLetter(id=id.decode(), body=body, **words)
@@ -82,6 +55,6 @@ def _remove(bus: Bus, ids: Sequence[str] | None, action: str) -> int:
         newest = [("-", id) for id, _ in client.xrevrange(DEAD, count=1)]
     total = 0
     for first, last in newest if ids is None else [(id, id) for id in ids]:
-        while moved := bus.run(_REMOVE, first, last, action):
+        while moved := bus.run("dead.remove", first, last, action):
             total += moved
     return total

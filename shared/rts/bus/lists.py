@@ -1,7 +1,6 @@
 """Crawlers' own Redis lists: finding them, and moving what they hold to the intake."""
 
-from rts.bus import intake
-from rts.bus.connection import Bus
+from rts.bus.connection import KEYS, STAGE_PREFIX, Bus
 from rts.settings import Settings
 
 # Kombu keeps a queue's messages of each priority step in a list of their own.
@@ -9,8 +8,12 @@ _PRIORITIES = (b"", b"\x06\x163", b"\x06\x166", b"\x06\x169")
 _SCAN_STEP = 2_000
 
 
-def _names(setting: str) -> list[str]:
-    return [name for part in setting.split(",") if (name := part.strip()) not in ("", "none")]
+def _names(setting: str | None) -> list[str]:
+    return [name for part in (setting or "").split(",") if (name := part.strip()) not in ("", "none")]
+
+
+def _is_ours(key: bytes) -> bool:
+    return key.decode(errors="replace") in KEYS or key.startswith(STAGE_PREFIX.encode())
 
 
 class Lists:
@@ -29,7 +32,7 @@ class Lists:
             for pattern, cursor in self._cursors.items():
                 self._cursors[pattern], keys = client.scan(cursor, pattern, _SCAN_STEP, "list")
                 self._found += keys
-            keys = [key for key in dict.fromkeys(self._found + self._kombu) if not intake.is_ours(key)]
+            keys = [key for key in dict.fromkeys(self._found + self._kombu) if not _is_ours(key)]
             pipeline = client.pipeline(transaction=False)
             for key in keys:
                 pipeline.llen(key)
@@ -38,8 +41,7 @@ class Lists:
         self._found = list(filled)
         self.waiting = sum(filled.values())
         for key in filled:
-            kind: intake.Kind = "kombu" if key in self._kombu else "item"
-            moved = intake.pull(self._bus, key, kind)
+            moved = sum(self._bus.run("intake.pull", "kombu" if key in self._kombu else "item", keys=[key]))
             if not moved:
                 break
             self.waiting = max(0, self.waiting - moved)

@@ -1,4 +1,4 @@
-"""Proof of life without a timer: a subscription that Redis drops the moment its process dies."""
+"""Liveness without a timer: a pub/sub subscription, which Redis drops the moment its process dies."""
 
 import contextlib
 import secrets
@@ -6,57 +6,42 @@ from typing import Any
 
 import redis
 
-# A full Redis refuses new subscriptions. Until it takes one, a key that expires stands in.
-STAND_IN_SECONDS = 20
-_STAND_IN = f"#!lua flags=allow-oom\nredis.call('SET', KEYS[1], 1, 'EX', {STAND_IN_SECONDS})"
+from rts.bus.connection import Connection
+from rts.errors import UnavailableError
 
-IS_PRESENT = """
-local function is_present(name)
-  return redis.call('PUBSUB', 'NUMSUB', name)[2] > 0 or redis.call('EXISTS', name) == 1
-end
-"""
+# A full Redis refuses subscriptions. Until it takes one, a key that expires after this long is used instead.
+FALLBACK_SECONDS = 20
 
 
 class Presence:
     """While this is open, `is_present(name)` holds in Lua, however long its owner spends on other things."""
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, connection: Connection) -> None:
         self.name = f"rts:present:{secrets.token_hex(8)}"
-        self._client = client
+        self._connection = connection
         self._pubsub: Any = None
-        self._standing_in = False
 
     def ensure(self) -> bool:
-        """Call before taking work. True if the connection had been lost."""
-        lost = self._pubsub is not None
-        if lost:
-            with contextlib.suppress(redis.RedisError):
-                if self._pubsub.subscribed and not self._pubsub.connection.can_read(0):
+        """Call before taking work. True if the subscription had been lost."""
+        with self._connection.redis() as client:
+            if was_subscribed := self._pubsub is not None:
+                if client.pubsub_numsub(self.name)[0][1]:
                     return False
-            self._pubsub.close()
-        pubsub = self._client.pubsub()
-        try:
-            pubsub.subscribe(self.name)
-            pubsub.parse_response()
-        except redis.OutOfMemoryError:
-            pubsub.close()
-            self._client.eval(_STAND_IN, 1, self.name)
-            self._pubsub, self._standing_in = None, True
-        except redis.RedisError:
-            pubsub.close()
-            raise
-        else:
-            self._pubsub = pubsub
-            self._stand_down()
-        return lost
+                self._pubsub.close()
+            self._pubsub = client.pubsub()
+            try:
+                self._pubsub.subscribe(self.name)
+                self._pubsub.parse_response()
+            except redis.OutOfMemoryError:
+                self._pubsub = self._pubsub.close()
+                self._connection.run("state.mark_present", FALLBACK_SECONDS, keys=[self.name])
+            else:
+                client.delete(self.name)
+        return was_subscribed
 
     def close(self) -> None:
-        if self._pubsub is not None:
-            self._pubsub.close()
-        with contextlib.suppress(redis.RedisError):
-            self._stand_down()
-
-    def _stand_down(self) -> None:
-        if self._standing_in:
-            self._client.delete(self.name)
-            self._standing_in = False
+        with contextlib.suppress(UnavailableError), self._connection.redis() as client:
+            if self._pubsub is None:
+                client.delete(self.name)
+            else:
+                self._pubsub.close()

@@ -4,19 +4,15 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-import msgspec
-
 from rts.bus import intake
-from rts.bus.connection import Bus
-from rts.errors import InputError, IntakeFullError, UnavailableError
-from rts.records import Document, accept
+from rts.bus.connection import Bus, retrying
+from rts.errors import InputError, UnavailableError
+from rts.records import Document, accept, pack_document
 from rts.settings import Settings
 
 CHUNK_DOCUMENTS = 1_000
 CHUNK_BYTES = 4_000_000
 CHUNK_SECONDS = 0.1
-
-_pack = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 class Receipt(NamedTuple):
@@ -41,7 +37,7 @@ class Publisher:
     def publish(self, document: str | Document | Mapping[str, Any]) -> str | int:
         """Publish one document, and return the id that its result will have."""
         accepted = accept(document)
-        self._send([_pack(accepted)])
+        self._send([pack_document(accepted)])
         assert accepted.id is not None
         return accepted.id
 
@@ -65,7 +61,7 @@ class Publisher:
         try:
             try:
                 for document in documents:
-                    chunk.append(_pack(accept(document)))
+                    chunk.append(pack_document(accept(document)))
                     size += len(chunk[-1])
                     late = streaming and time.monotonic() > due
                     if late or len(chunk) == CHUNK_DOCUMENTS or size >= CHUNK_BYTES:
@@ -77,16 +73,7 @@ class Publisher:
         return Receipt(accepted, sent - accepted)
 
     def _send(self, bodies: list[bytes]) -> int:
-        deadline = time.monotonic() + self.timeout
-        while True:
-            try:
-                if (accepted := intake.append(self._bus, bodies)) is not None:
-                    return accepted
-                raise IntakeFullError("the intake is full; `rts status` says what is holding it up")
-            except UnavailableError:
-                if time.monotonic() >= deadline:
-                    raise
-            time.sleep(0.2)
+        return retrying(self.timeout)(intake.append, self._bus, bodies)
 
     def close(self) -> None:
         self._bus.close()

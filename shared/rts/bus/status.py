@@ -4,22 +4,12 @@ from collections import Counter
 
 import msgspec
 
-from rts.bus import flights, roster, subscriptions
-from rts.bus.connection import Bus
-from rts.bus.roster import STAGES, Load, Report
+from rts.bus import leases, registry, subscriptions
+from rts.bus.connection import Bus, Totals
+from rts.bus.registry import ROLES, STAGES, Load, Report
 from rts.bus.subscriptions import Subscription
 
 SLIGHT_BACKLOG = 100
-
-
-class Totals(msgspec.Struct, frozen=True, kw_only=True):
-    """Since this Redis was empty. Always, accepted = scored + buried + what is in the intake."""
-
-    accepted: int = 0
-    repeats: int = 0
-    scored: int = 0
-    buried: int = 0
-    redriven: int = 0
 
 
 class Memory(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,44 +54,25 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
         return self.backlog * batches[stage] / max(sum(batches.values()), 1)
 
 
-_READ = """
-local room = memory()
-return {
-  call('HGETALL', STATE), call('XLEN', INTAKE), call('XLEN', RESULTS), call('XLEN', DEAD),
-  room.used, room.budget, room.intake, room.results, room.tight and 1 or 0,
-  tonumber((call('LINDEX', SIZES, 0) or '0'):match('%d+')),
-}
-"""
-
-
 def read(bus: Bus) -> Status:
-    pairs, in_intake, retained, dead, *room, first_commit = bus.run(_READ)
-    used, budget, intake_limit, results_limit, tight = room
-    state = {name.decode(): value.decode() for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
-    members = roster.members(bus)
+    memory, in_intake, retained, dead, first_commit = bus.run("state.usage")
+    state = bus.state()
+    members = registry.members(bus)
     report = next((member.report for member in members if member.report), Report())
     status = Status(
-        model=state.get("version"),
+        model=state.version,
         backlog=in_intake + report.in_lists,
-        in_flight=min(in_intake, sum(flight.documents for flight in flights.in_flight(bus))),
+        in_flight=min(in_intake, sum(lease.documents for lease in leases.active(bus))),
         in_lists=report.in_lists,
         accept_rate=report.accept_rate,
         score_rate=report.score_rate,
         retained=retained,
         dead_letters=dead,
-        workers=dict.fromkeys(("dispatcher", *STAGES), 0) | Counter(member.role for member in members),
+        workers=dict.fromkeys(ROLES, 0) | Counter(member.role for member in members),
         stages=dict.fromkeys(STAGES, Load()) | report.stages,
         subscriptions=subscriptions.list_all(bus),
-        totals=msgspec.convert(state, Totals, strict=False),
-        memory=Memory(
-            used=used,
-            budget=budget,
-            intake=int(state.get("intake_bytes", 0)),
-            intake_limit=intake_limit,
-            results=int(state.get("results_bytes", 0)),
-            results_limit=results_limit,
-            tight=bool(tight),
-        ),
+        totals=msgspec.convert(msgspec.structs.asdict(state), Totals),
+        memory=msgspec.json.decode(memory, type=Memory),
     )
     return msgspec.structs.replace(status, holdups=_holdups(status, report, first_commit))
 
@@ -112,7 +83,7 @@ def _holdups(status: Status, report: Report, first_commit: int) -> list[str]:
     memory = status.memory
     if status.model is None:
         said.append("No case base is loaded: run `rts up`, or `rts load`.")
-    if absent := [role for role in ("dispatcher", *STAGES) if not status.workers[role]]:
+    if absent := [role for role in ROLES if not status.workers[role]]:
         said.append(f"No {', '.join(absent)} is running: use `rts up`, `rts scale` or `rts worker`.")
     troubles = {"dispatcher": report.trouble} | {stage: load.trouble for stage, load in status.stages.items()}
     said += [f"The {role} is waiting: {trouble}" for role, trouble in troubles.items() if trouble]

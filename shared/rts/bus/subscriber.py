@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 import msgspec
 
 from rts.bus import subscriptions
-from rts.bus.connection import RESULTS, SUBSCRIPTIONS, Bus
+from rts.bus.connection import RESULTS, SUBSCRIPTIONS, Bus, retrying
 from rts.bus.presence import Presence
 from rts.bus.topics import Filter, matches
 from rts.errors import InputError, UnavailableError
@@ -62,7 +62,7 @@ class Subscriber:
         """How many results were trimmed before this unnamed subscriber reached them."""
         self._prefetch, self._patience = prefetch, patience
         self._bus = Bus(server)
-        newest = int(self._bus.get("scored") or 0)
+        newest = self._bus.state().scored
         # A position beyond the newest comes from a Redis that has since been emptied.
         self._position = newest if after == "now" else after if after <= newest else 0
         self._placed = after != 0
@@ -72,8 +72,7 @@ class Subscriber:
         self._in_hand: Delivery | None = None
         self._reread_from: int | None = None
         self._adopt_at = 0.0
-        with self._bus.redis() as client:
-            self._presence = Presence(client)
+        self._presence = Presence(self._bus)
         if name is not None:
             self.filter = subscriptions.open_named(
                 self._bus, name, self.filter if given else None, self._position
@@ -129,23 +128,25 @@ class Subscriber:
         self._in_hand = None
 
     def _patiently(self, step: Any, *args: float) -> Any:
-        deadline, warned = time.monotonic() + self._patience, False
-        while True:
-            try:
-                return step(*args)
-            except UnavailableError as error:
-                if self.name is not None and any(word in str(error) for word in ("NOGROUP", "UNBLOCKED")):
+        warnings = {"Waiting up to %g s: %s"}
+
+        def on_error(error: UnavailableError) -> None:
+            if warnings:
+                logging.getLogger("rts.bus").warning(warnings.pop(), self._patience, error)
+
+        return retrying(self._patience, on_error)(self._attempt, step, *args)
+
+    def _attempt(self, step: Any, *args: float) -> Any:
+        try:
+            return step(*args)
+        except UnavailableError as error:
+            if self.name is not None:
+                self._reread_from = 0  # A reply may have been lost on its way here.
+                if any(word in str(error) for word in ("NOGROUP", "UNBLOCKED")):
                     with self._bus.redis() as client:
                         if not client.hexists(SUBSCRIPTIONS, self.name):
                             raise subscriptions.unknown(self.name) from None
-                if self.name is not None:
-                    self._reread_from = 0  # A reply may have been lost on its way here.
-                if time.monotonic() >= deadline:
-                    raise
-                if not warned:
-                    logging.getLogger("rts.bus").warning("Waiting up to %g s: %s", self._patience, error)
-                    warned = True
-            time.sleep(0.25)
+            raise
 
     def _settle(self) -> None:
         if self._finished:

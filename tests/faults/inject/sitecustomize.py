@@ -2,7 +2,7 @@
 
 A document whose `meta` is {"poison": "raise" | "kill" | "hang", "at": FUNCTION} does that to that stage.
 Two files in RTS_HOME govern the commit. With `die-in-commit`, the next scorer dies after its first write.
-With `break-commit`, the commit is wrong on purpose: it deletes entries, then appends in a second step.
+With `break-commit`, the commit is wrong on purpose: that scorer deletes its entries before it appends.
 """
 
 import os
@@ -41,18 +41,15 @@ def die_if_asked():
     die()
 
 
-def breakable(flights):
-    sound, script = flights.commit, flights.COMMIT
+def breakable(leases):
+    sound = leases.commit
 
-    def commit(bus, flight, entries, results):
-        if (HOME / "break-commit").exists():
+    def commit(bus, lease, entries, results):
+        if (HOME / "break-commit").exists() and (HOME / "die-in-commit").exists():
             with bus.redis() as client:
                 client.xdel("rts:intake", *entries)
             die_if_asked()
-            flights.COMMIT = script.replace("pending(ARGV[i])", "{body = ''}")
-        else:
-            flights.COMMIT = script
-        sound(bus, flight, entries, results)
+        sound(bus, lease, entries, results)
         die_if_asked()
 
     return commit
@@ -60,9 +57,9 @@ def breakable(flights):
 
 if "worker" in sys.orig_argv and sys.orig_argv[-1] != "dispatcher":
     from rts import stages
-    from rts.bus import flights
+    from rts.bus import leases
 
     HOME = Path(os.environ["RTS_HOME"])
     for function in stages.__all__:
         setattr(stages, function, poisonable(function, getattr(stages, function)))
-    flights.commit = breakable(flights)
+    leases.commit = breakable(leases)

@@ -12,7 +12,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from rts.bus.roster import STAGES
+from rts.bus.registry import STAGES
 from rts.settings import Settings
 from rts_services.cli.stack import Service
 from rts_services.stack import programs

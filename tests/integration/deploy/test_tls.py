@@ -10,13 +10,13 @@ import kombu.exceptions
 import pytest
 
 import rts
+from rts.bus.broker import Broker
 from rts.bus.connection import Bus
-from rts.bus.roster import STAGES
+from rts.bus.registry import STAGES
 from rts.casebase.opensearch import connect, outages
 from rts.errors import RtsError
 from rts.settings import Settings
 from rts_services.pipeline import chain
-from rts_services.pipeline.parcels import Parcels
 from rts_services.stack import programs
 from tests.integration.deploy import containers
 from tests.integration.deploy.front import front
@@ -71,7 +71,7 @@ def variables(urls):
 
 def test_a_document_passes(run, namespaces):
     with Bus(run.urls["redis"]) as bus:
-        namespaces.append(bus.namespace())
+        namespaces.append(bus.state().namespace)
     names = ("dispatcher", *STAGES)
     run.start("load", *names, **variables(run.urls))
     assert run.processes["load"].wait(300) == 0, run.log("load")
@@ -88,7 +88,7 @@ def touch(server, url):
     if server == "redis":
         Bus(url).close()
     elif server == "broker":
-        Parcels(url).survey([])
+        Broker(url).survey([])
     else:
         with outages():
             connect(url).info()

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from rts import Classifier, Publisher
-from rts.bus import flights
+from rts.bus import leases
 from rts.bus.connection import Bus
 from rts.settings import Settings
 from tests.gateway_client import client_for, link_of
@@ -39,7 +39,7 @@ def bus(idle):
     with Bus(idle) as bus:
         with bus.redis() as client:
             client.flushdb()
-        bus.namespace()
+        bus.state()
         yield bus
 
 
@@ -50,8 +50,8 @@ def commit(bus, idle, classifier):
     def commit(documents):
         with Publisher(idle) as publisher:
             publisher.publish_many(documents)
-        bus.set("version", classifier.version.id)
-        flight, entries = flights.take(bus, most_flights=1, most_documents=len(documents))
-        flights.commit(bus, flight, [entry.id for entry in entries], list(classifier.score_many(documents)))
+        bus.set_version(classifier.version.id)
+        lease, entries = leases.acquire(bus, most_leases=1, most_documents=len(documents))
+        leases.commit(bus, lease, [entry.id for entry in entries], list(classifier.score_many(documents)))
 
     return commit

@@ -76,7 +76,8 @@ def test_an_oversize_body_is_refused_before_it_is_sent(alone):
 
 def test_a_full_intake_answers_429_and_takes_none(alone, bus):
     assert alone.post("/v1/documents", json="first").status_code == 202
-    bus.set("intake_bytes", status.read(bus).memory.intake_limit)
+    with bus.redis() as redis:
+        redis.hset("rts:state", "intake_bytes", status.read(bus).memory.intake_limit)
     reply = alone.post("/v1/documents", json=[f"post {number}" for number in range(1_500)])
     assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
     assert status.read(bus).totals.accepted == 1

@@ -3,8 +3,8 @@
 import pytest
 import redis
 
-from rts.bus import flights
-from rts.bus.connection import Bus
+from rts.bus import leases
+from rts.bus.connection import STATE, Bus
 from rts.records import Result
 from rts.settings import Settings
 from rts_services.pipeline.entries import document_of
@@ -14,14 +14,17 @@ class Bench:
     def __init__(self, url):
         self.url, self.settings, self.bus = url, Settings(redis_url=url), Bus(url)
         self.redis = redis.Redis.from_url(url)
-        self.bus.set("version", "v1")
+        self.bus.set_version("v1")
 
-    def take(self, most_documents=256, most_flights=100):
-        return flights.take(self.bus, most_flights=most_flights, most_documents=most_documents)
+    def set_state(self, field, value):
+        self.redis.hset(STATE, field, value)
 
-    def commit(self, taken):
+    def acquire(self, most_documents=256, most_leases=100):
+        return leases.acquire(self.bus, most_leases=most_leases, most_documents=most_documents)
+
+    def commit(self, leased):
         """A document's channel is its topic's first word, and its title the second."""
-        documents = [document_of(entry) for entry in taken.entries]
+        documents = [document_of(entry) for entry in leased.entries]
         results = [
             Result(
                 id=document.id,
@@ -29,17 +32,17 @@ class Bench:
                 topic=f"{document.channel}.{document.title or 'neutral'}.none",
                 text=document.text,
                 profile="rts",
-                model=taken.flight.version,
+                model=leased.lease.version,
             )
             for document in documents
         ]
-        flights.commit(self.bus, taken.flight, [entry.id for entry in taken.entries], results)
+        leases.commit(self.bus, leased.lease, [entry.id for entry in leased.entries], results)
 
     def drain(self, most_documents=256):
         """Returns what stopped it."""
-        while isinstance(taken := self.take(most_documents), flights.Taken):
-            self.commit(taken)
-        return taken
+        while isinstance(leased := self.acquire(most_documents), leases.Leased):
+            self.commit(leased)
+        return leased
 
 
 @pytest.fixture

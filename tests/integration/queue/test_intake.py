@@ -7,7 +7,7 @@ import pytest
 import redis
 
 from rts import Publisher, Subscriber
-from rts.bus import dead, flights, status
+from rts.bus import dead, leases, status
 from rts.bus.connection import Bus
 from rts.bus.lists import Lists
 from rts.errors import InputError, IntakeFullError, StoreError, UnavailableError
@@ -34,7 +34,7 @@ def test_a_retry_gives_one_result_and_new_text_another(bench):
 
 
 def test_the_repeat_window_ends(bench):
-    bench.bus.set("repeat_seconds", 1)
+    bench.set_state("repeat_seconds", 1)
     publisher = Publisher(bench.url)
     publisher.publish("again")
     time.sleep(1.05)
@@ -48,7 +48,7 @@ def test_documents_before_a_bad_one_are_kept(bench):
 
 
 def test_a_full_intake_refuses_and_drops_nothing(bench):
-    bench.bus.set("budget", 400_000)
+    bench.set_state("budget", 400_000)
     publisher = Publisher(bench.url, timeout=0)
     publisher.publish_many(numbered(10, 10_000))
     with pytest.raises(IntakeFullError, match="rts status"):
@@ -62,49 +62,49 @@ def test_a_full_intake_refuses_and_drops_nothing(bench):
 
 def test_batches_are_bounded_in_count_bytes_and_number(bench):
     Publisher(bench.url).publish_many([*numbered(4), *numbered(2, 600_000, 4), *numbered(2, 2_000_000, 6)])
-    sizes = [len(bench.take(most_documents=3, most_flights=4).entries) for _ in range(4)]
+    sizes = [len(bench.acquire(most_documents=3, most_leases=4).entries) for _ in range(4)]
     assert sizes == [3, 2, 1, 1]
-    assert bench.take(most_flights=4) == "busy"
+    assert bench.acquire(most_leases=4) == "busy"
 
 
 def test_a_commit_counts_once_however_often_it_is_made(bench):
     Publisher(bench.url).publish_many(numbered(3))
-    first = bench.take()
-    (second,) = flights.redrive(bench.bus, first.flight, failed=False)
-    assert flights.redrive(bench.bus, first.flight, failed=False) == [], "one dispatcher wins"
-    for taken in (first, second, first):
-        bench.commit(taken)
-    flights.bury(bench.bus, first.flight, "scorer", {first.entries[0].id: "too late"})
+    first = bench.acquire()
+    (second,) = leases.requeue(bench.bus, first.lease, failed=False)
+    assert leases.requeue(bench.bus, first.lease, failed=False) == [], "one dispatcher wins"
+    for leased in (first, second, first):
+        bench.commit(leased)
+    leases.dead_letter(bench.bus, first.lease, "scorer", {first.entries[0].id: "too late"})
     now = status.read(bench.bus)
     assert (ids(bench), now.backlog, now.dead_letters, now.memory.intake) == ([0, 1, 2], 0, 0, 0)
-    assert flights.in_flight(bench.bus) == []
+    assert leases.active(bench.bus) == []
 
 
 def test_a_failed_append_keeps_the_entry(bench):
     Publisher(bench.url).publish("kept")
     bench.redis.set("rts:results", "not a stream")
     with pytest.raises(UnavailableError):
-        bench.commit(bench.take())
+        bench.commit(bench.acquire())
     assert bench.redis.xlen("rts:intake") == 1
 
 
-def test_only_failures_split_a_batch_and_only_failures_are_strikes(bench):
+def test_only_failures_split_a_batch_and_only_failures_are_counted(bench):
     Publisher(bench.url).publish_many(numbered(3))
-    taken = bench.take()
+    leased = bench.acquire()
     for failed in (False, False, True, False):
-        (taken,) = flights.redrive(bench.bus, taken.flight, failed=failed)
-    singles = flights.redrive(bench.bus, taken.flight, failed=True)
+        (leased,) = leases.requeue(bench.bus, leased.lease, failed=failed)
+    singles = leases.requeue(bench.bus, leased.lease, failed=True)
     assert [[document_of(entry).id for entry in single.entries] for single in singles] == [[0], [1], [2]]
-    first = singles[0].flight
+    first = singles[0].lease
     assert (
-        flights.note(bench.bus, first, "scorer", "died")
-        == flights.note(bench.bus, first, "scorer", "died")
+        leases.record_failure(bench.bus, first, "scorer", "died")
+        == leases.record_failure(bench.bus, first, "scorer", "died")
         == []
     )
-    (again,) = flights.redrive(bench.bus, first, failed=True)
-    assert flights.note(bench.bus, first, "scorer", "late") is None
-    assert flights.note(bench.bus, again.flight, "tokenizer", "died") == []
-    assert flights.note(bench.bus, again.flight, "scorer", "") == ["died"]
+    (again,) = leases.requeue(bench.bus, first, failed=True)
+    assert leases.record_failure(bench.bus, first, "scorer", "late") is None
+    assert leases.record_failure(bench.bus, again.lease, "tokenizer", "died") == []
+    assert leases.record_failure(bench.bus, again.lease, "scorer", "") == ["died"]
 
 
 def test_lists_and_kombu_queues_are_taken_in_order_and_others_left(bench):
@@ -120,7 +120,7 @@ def test_lists_and_kombu_queues_are_taken_in_order_and_others_left(bench):
             send({"id": 3, "body": "msgpack"}, serializer="msgpack")
         send({"id": 4, "text": "with a priority"}, priority=5)
     Lists(bench.bus, bench.settings).pull()
-    documents = [document_of(entry) for entry in bench.take().entries]
+    documents = [document_of(entry) for entry in bench.acquire().entries]
     assert [document.id for document in documents] == [0, 1, 2, 3, 4]
     assert (documents[2].published[:10], documents[3].text) == ("2020-01-02", "msgpack")
     assert [bench.redis.llen(key) for key in ("blog:items", "rts.documents", *others)] == [0, 0, 1, 1, 1]
@@ -149,14 +149,14 @@ def test_a_redis_filled_by_a_list_still_drains(bench):
 def test_dead_letters_keep_their_bytes_and_can_be_retried_or_dropped(bench):
     bench.redis.rpush("blog:items", b"\xff one", b"two", b"three")
     Lists(bench.bus, bench.settings).pull()
-    flight, entries = bench.take()
-    flights.bury(bench.bus, flight, "dispatcher", {entry.id: "not JSON" for entry in entries})
+    lease, entries = bench.acquire()
+    leases.dead_letter(bench.bus, lease, "dispatcher", {entry.id: "not JSON" for entry in entries})
     one, two, _ = dead.letters(bench.bus)
     assert (one.body, one.source, one.cause) == (b"\xff one", "blog:items", "not JSON")
     with pytest.raises(InputError, match="no dead letter '-'"):
         dead.drop(bench.bus, [two.id, "-"])
     assert (dead.drop(bench.bus, [two.id]), dead.retry(bench.bus), dead.retry(bench.bus)) == (1, 2, 0)
-    assert [(entry.kind, entry.body) for entry in bench.take().entries] == [
+    assert [(entry.kind, entry.body) for entry in bench.acquire().entries] == [
         ("item", one.body),
         ("item", b"three"),
     ]
@@ -169,7 +169,7 @@ def test_a_redis_that_evicts_is_refused(bench):
 
 
 def test_a_newer_format_is_refused(bench):
-    bench.bus.set("format", 2)
+    bench.set_state("format", 2)
     with pytest.raises(StoreError, match="Upgrade"):
         Publisher(bench.url)
 

@@ -110,7 +110,7 @@ def test_full_results_pause_the_pipeline_until_every_name_has_passed(bench, scor
     def holdups():
         return " ".join(status.read(bench.bus).holdups)
 
-    bench.bus.set("budget", 280_000)
+    bench.set_state("budget", 280_000)
     assert score(1, 10_000) == "empty"
     unnamed = Subscriber(server=bench.url)
     assert ids(unnamed, 1) == [0]

@@ -62,8 +62,8 @@ def test_servers_that_will_not_do_are_refused_in_one_line(tmp_path, bench, opens
 
 def test_load_puts_a_case_base_into_service(tmp_path, bench, opensearch_url):
     done = Stack(tmp_path, redis_url=bench.url, opensearch_url=opensearch_url).rts("load")
-    assert f"Version {bench.bus.get('version')} is in service" in done.stderr
-    assert bench.bus.get("version") != "v1"
+    assert f"Version {bench.bus.state().version} is in service" in done.stderr
+    assert bench.bus.state().version != "v1"
 
 
 def test_what_a_killed_supervisor_left_is_ended_and_nothing_else(tmp_path):

@@ -1,7 +1,8 @@
 import msgspec
 
-from rts.bus.roster import STAGES, Load
-from rts.bus.status import Memory, Status, Totals
+from rts.bus.connection import Totals
+from rts.bus.registry import STAGES, Load
+from rts.bus.status import Memory, Status
 from rts_services.stack.autoscale import Autoscaler
 
 MEMORY = Memory(used=0, budget=4, intake=0, intake_limit=1, results=0, results_limit=1, tight=False)

@@ -1,11 +1,11 @@
-"""Who is running: every service reports here each second, and drops out when it falls silent."""
+"""The service registry: a process sends a heartbeat each second, and is dropped after five without one."""
 
 import msgspec
 
-from rts.bus.connection import Bus
+from rts.bus.connection import STATE, Bus
 
 STAGES = ("tokenizer", "domain_ranker", "query_former", "retriever", "scorer")
-SILENT_SECONDS = 5
+ROLES = ("dispatcher", *STAGES)
 
 
 class Load(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,24 +41,25 @@ class Member(msgspec.Struct, frozen=True, kw_only=True):
         return f"{self.role} {self.host} {self.pid}"
 
 
-_MEMBERS = f"""
-local members, all, oldest = {{}}, call('HGETALL', ROSTER), now() - {SILENT_SECONDS * 1000}
-for i = 1, #all, 2 do
-  local time, member = all[i + 1]:match('^(%d+) (.*)')
-  if tonumber(time) < oldest then call('HDEL', ROSTER, all[i]) else members[#members + 1] = member end
-end
-return members
-"""
-
-
-def beat(bus: Bus, member: Member) -> None:
-    lua = "call('HSET', ROSTER, ARGV[1], string.format('%d ', now()) .. ARGV[2])"
-    bus.run(lua, member.key, msgspec.json.encode(member))
+def heartbeat(bus: Bus, member: Member) -> None:
+    bus.run("registry.heartbeat", member.key, msgspec.json.encode(member))
 
 
 def leave(bus: Bus, member: Member) -> None:
-    bus.run("call('HDEL', ROSTER, ARGV[1])", member.key)
+    bus.run("registry.leave", member.key)
 
 
 def members(bus: Bus) -> list[Member]:
-    return [msgspec.json.decode(member, type=Member) for member in bus.run(_MEMBERS)]
+    return [msgspec.json.decode(member, type=Member) for member in bus.run("registry.members")]
+
+
+def set_scale(bus: Bus, role: str, count: int | None) -> None:
+    """Ask `rts up` for so many processes of a role. None leaves the count to it."""
+    bus.run("state.update", rows=[(f"scale:{role}", "auto" if count is None else count)])
+
+
+def scales(bus: Bus) -> dict[str, int]:
+    """The counts that `set_scale` has fixed, by role."""
+    with bus.redis() as client:
+        counts = client.hmget(STATE, [f"scale:{role}" for role in ROLES])
+    return {role: int(count) for role, count in zip(ROLES, counts, strict=True) if count and count.isdigit()}

@@ -1,4 +1,4 @@
-"""Questions to the archive, and about the queue."""
+"""Queries of the archive and of the queue's status."""
 
 from typing import Annotated
 

@@ -2,7 +2,7 @@
 
 Writing an event to a socket does not show that it arrived, so only the client acknowledges, by quoting the id
 of the last event that it handled. Positions alone cannot say what came before that event, since consumers
-share a name and take over each other's work. So each stream notes what it sent, in order, in Redis, where
+share a name and take over each other's work. So each stream logs what it sent, in order, in Redis, where
 every gateway can read it.
 """
 
@@ -13,31 +13,12 @@ from collections.abc import Sequence
 from rts.bus.connection import Bus
 from rts.errors import InputError
 
-KEPT_SECONDS = 86_400
 
-_NOTE = f"""
-local sent = KEYS[#KEYS]
-for i = 2, #ARGV do call('ZADD', sent, ARGV[1] + i, ARGV[i]) end
-call('EXPIRE', sent, {KEPT_SECONDS})
-"""
-
-_ACKNOWLEDGE = """
-local sent, count = KEYS[#KEYS], 0
-local turn = call('ZSCORE', sent, ARGV[2])
-if not turn then return 0 end
-for _, position in ipairs(call('ZRANGEBYSCORE', sent, '-inf', turn)) do
-  count = count + call('XACK', RESULTS, ARGV[1], position .. '-0')
-end
-call('ZREMRANGEBYSCORE', sent, '-inf', turn)
-return count
-"""
+def _key(name: str, stream: str) -> str:
+    return f"rts:sent:{name}:{stream}"
 
 
-def _key(name: str, stream: str) -> bytes:
-    return f"rts:sent:{name}:{stream}".encode()
-
-
-class Ledger:
+class SentLog:
     """What one stream of a named subscription has sent."""
 
     def __init__(self, bus: Bus, name: str) -> None:
@@ -45,14 +26,14 @@ class Ledger:
         self._key = _key(name, self._stream)
         self.count = 0
 
-    def note(self, positions: Sequence[int]) -> list[str]:
+    def record(self, positions: Sequence[int]) -> list[str]:
         """Call before sending. Returns the events' ids."""
         if positions:
-            self._bus.run(_NOTE, self.count, *positions, key=self._key)
+            self._bus.run("subscriptions.log_sent", self.count, rows=[positions], keys=[self._key])
             self.count += len(positions)
         return [f"{position}-{self._stream}" for position in positions]
 
-    def settled(self) -> bool:
+    def all_acknowledged(self) -> bool:
         with self._bus.redis() as client:
             return not client.exists(self._key)
 
@@ -63,4 +44,4 @@ def acknowledge(bus: Bus, name: str, event_id: str) -> int:
         raise InputError(
             f"{event_id[:50]!r} is not the id of a named stream's event; quote it as it was sent"
         )
-    return int(bus.run(_ACKNOWLEDGE, name, parts[1], key=_key(name, parts[2])))
+    return int(bus.run("subscriptions.acknowledge_sent", name, parts[1], keys=[_key(name, parts[2])]))

@@ -1,19 +1,18 @@
-"""A service's signs of life: its line in the roster, and health checks and metrics over HTTP."""
+"""A service's heartbeat in the registry, and its health checks and metrics over HTTP."""
 
 import contextlib
 import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
 import msgspec
 
-from rts.bus import roster, status
-from rts.bus.connection import Bus
+from rts.bus import registry, status
+from rts.bus.connection import Bus, retrying
 from rts.errors import InputError, UnavailableError
 from rts.settings import Settings
 from rts_services import logs
@@ -24,29 +23,28 @@ START_SECONDS = 30
 def connect(settings: Settings, timeout: float = 30) -> Bus:
     """A service may start a little before its Redis does."""
     settings.url("redis")
-    trouble, deadline = logs.Trouble(), time.monotonic() + START_SECONDS
-    while True:
-        try:
-            return Bus(settings, timeout=timeout)
-        except UnavailableError as error:
-            if time.monotonic() > deadline or "refused the password" in str(error):
-                raise
-            trouble.begin(error)
-        time.sleep(0.25)
+    trouble = logs.Trouble()
+
+    def on_error(error: UnavailableError) -> None:
+        if "refused the password" in str(error):
+            raise error
+        trouble.begin(error)
+
+    return retrying(START_SECONDS, on_error)(Bus, settings, timeout=timeout)
 
 
-class Vitals:
-    """`alive` says whether the service's own loop is turning, whatever its servers are doing."""
+class Monitor:
+    """`alive` says whether the service's main loop is running, whatever its servers are doing."""
 
     def __init__(self, role: str, settings: Settings, *, serving: bool = True) -> None:
         self.serving = serving
         self.alive: Callable[[], bool] = lambda: True
-        self.report: roster.Report | None = None
-        self._member = roster.Member(role=role, host=socket.gethostname(), pid=os.getpid())
+        self.report: registry.Report | None = None
+        self._member = registry.Member(role=role, host=socket.gethostname(), pid=os.getpid())
         self._bus = connect(settings, timeout=5)
         self._reached = False
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._beat, daemon=True)
+        self._thread = threading.Thread(target=self._send_heartbeats, daemon=True)
         if settings.monitor_port:
             self._listen(settings.monitor_host, settings.monitor_port)
 
@@ -58,19 +56,19 @@ class Vitals:
         self._stopped.set()
         self._thread.join()
 
-    def _beat(self) -> None:
+    def _send_heartbeats(self) -> None:
         while True:
             listed = self.alive() and self.serving
             try:
                 if listed:
-                    roster.beat(self._bus, msgspec.structs.replace(self._member, report=self.report))
+                    registry.heartbeat(self._bus, msgspec.structs.replace(self._member, report=self.report))
                 self._reached = listed
             except UnavailableError:
                 self._reached = False
             if self._stopped.wait(1 if listed else 0.1):
                 break
         with contextlib.suppress(UnavailableError):
-            roster.leave(self._bus, self._member)
+            registry.leave(self._bus, self._member)
 
     def _answer(self, path: str) -> tuple[int, str, bytes]:
         if path in ("/healthz", "/readyz"):

@@ -1,0 +1,51 @@
+#!lua flags=allow-oom
+-- The start of every script. Scripts may run at the memory limit, because they are what drains a full Redis.
+local STATE, INTAKE, SEEN, LEASES, ISOLATED, RESULTS, SIZES, SUBSCRIPTIONS, DEAD, REGISTRY =
+  unpack(KEYS, 1, 10)
+local OTHER_KEYS = {unpack(KEYS, 11)}
+local ENTRY_OVERHEAD = 64 -- bytes that Redis spends on a stream entry beside its body
+local call, api = redis.call, {}
+
+-- Redis would be given a large Lua number in exponent notation.
+local function integer(n) return string.format('%d', n) end
+local function state(field) return tonumber(call('HGET', STATE, field)) or 0 end
+local function add(field, n) if n ~= 0 then call('HINCRBY', STATE, field, integer(n)) end end
+local function now_ms()
+  local time = call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+local function as_table(flat)
+  local fields = {}
+  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+  return fields
+end
+-- In bytes. What the intake and the results leave is for the repeat window, dead letters, lists and buffers.
+local function memory()
+  local info = call('INFO', 'memory')
+  local limit, used = tonumber(info:match('maxmemory:(%d+)')) or 0, tonumber(info:match('used_memory:(%d+)'))
+  local budget = limit > 0 and limit or tonumber(call('HGET', STATE, 'budget')) or 2 ^ 30
+  return {
+    used = used, budget = budget, tight = limit > 0 and used > limit * 0.8,
+    intake = state('intake_bytes'), intake_limit = math.floor(budget * 0.25),
+    results = state('results_bytes'), results_limit = math.floor(budget * 0.35),
+  }
+end
+-- Returns the bytes that the new entry takes.
+local function add_to_intake(kind, source, body)
+  call('XADD', INTAKE, '*', 'kind', kind, 'source', source, 'body', body)
+  return #body + ENTRY_OVERHEAD
+end
+local function is_present(name) return call('PUBSUB', 'NUMSUB', name)[2] > 0 or call('EXISTS', name) == 1 end
+-- The position up to which a consumer group has acknowledged every result.
+local function passed(group)
+  local pending = call('XPENDING', RESULTS, group.name)[2]
+  local place = tonumber((pending or group['last-delivered-id']):match('%d+')) - (pending and 1 or 0)
+  return math.max(place, state('trimmed'))
+end
+-- The end of every script. ARGV is a function's name, the number of its arguments, those, and then its rows.
+local function dispatch()
+  local arguments, rows = {unpack(ARGV, 3, ARGV[2] + 2)}, {}
+  for i = ARGV[2] + 3, #ARGV do rows[#rows + 1] = ARGV[i] end
+  arguments[#arguments + 1] = rows
+  return api[ARGV[1]](unpack(arguments))
+end
