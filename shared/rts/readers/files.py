@@ -13,7 +13,7 @@ from rts.readers import OnError, Paths, delimited, jsons
 from rts.readers.decoding import MAX_ROW, UNDECODED, lines, text_blocks, too_long, undecoded
 from rts.readers.items import document_from_item
 from rts.readers.options import Fields, ReadOptions, Row, note
-from rts.readers.sources import Source, existing, sources
+from rts.readers.sources import Source, existing, is_output, sources
 from rts.records import Document
 
 _SUFFIXES = {
@@ -197,13 +197,19 @@ def _located(place: str, error: Exception) -> InputError:
 
 def files(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[File]:
     """Checks the paths now, and opens them when iterated."""
-    return itertools.chain.from_iterable(_files(name, options, on_error) for name in existing(paths))
+    names = existing(paths)
+    outputs = [name for name in names if is_output(name, options.output)]
+    if outputs and outputs == names:
+        raise InputError(f"{names[0]}: this is also where the results go; write them to another file")
+    for name in outputs:
+        note(f"{name}: not read, since it is where the results go")
+    return (file for name in names if name not in outputs for file in _files(name, options, on_error))
 
 
 def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]:
     found = skipped = 0
     example = ""
-    for source in sources(name):
+    for source in sources(name, options.output):
         if isinstance(source, tuple):
             on_error(_located(*source))
         elif source.member is not None and not options.format and not _is_readable(source):

@@ -38,6 +38,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     delimiter: str | None = None
     columns: tuple[str, ...] = ()  # for a table with no header row
     sheet: str | None = None
+    output: str | None = None  # where the results go, which is therefore never read
     fields: Fields = Fields()
     scale: tuple[float, float] | None = None  # the worst and the best rating
     labels: dict[str, str] = {}  # what a file's own labels mean

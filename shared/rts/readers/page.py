@@ -7,37 +7,58 @@ from collections.abc import Callable
 from html import unescape
 from typing import Any
 
+from rts.readers import boilerplate
+from rts.readers.linked_data import linked_data
+
+# The time to build a tree grows with the square of its depth and of a tag's attributes, and trafilatura's
+# grows faster than the number of elements. A page past these limits only has its tags removed.
+MAX_ELEMENTS, MAX_DEPTH, MAX_ATTRIBUTES = 20_000, 1_000, 200
+# Less main text than this, in characters, may be a teaser or a placeholder for what JSON-LD holds.
+TEASER = 600
+
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
-_UNSEEN = ("head", "title", "script", "style", "noscript", "template", "svg", "iframe", "select", "nav")
+_UNSEEN = ("title", "script", "style", "noscript", "template", "svg", "iframe", "select", "nav")
 _BLOCKS = "p div br hr li dt dd tr h1 h2 h3 h4 h5 h6 pre blockquote section article header footer figcaption"
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_CONTAINER = re.compile(r"</?(?!(?:html|head|body|title|script|style|p|br)\b)[a-z][^<>]*>", re.IGNORECASE)
+_TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
+_MARKUP = re.compile(
+    rf"(?is)<!--.*?(?:-->|\Z)|<({'|'.join(_UNSEEN)})[\s>].*?(?:</\1\s*>|\Z)|<[/!?]?([a-z]\w*+)[^<>]*+>"
+)
 _BREAK = "\u2029"
-
-# trafilatura's time grows faster than a page's size. Real pages have a few thousand elements.
-MAX_EXTRACTED_ELEMENTS = 20_000
+_SEPARATORS = dict.fromkeys(_BLOCKS.split(), _BREAK) | {"td": " ", "th": " "}
+_CHUNK = 8_192
 
 
 def main_text(html: str) -> tuple[str | None, str]:
-    """The title, and the text without navigation, comments and other boilerplate.
+    """The title, and the text without navigation, consent banners, comments and other boilerplate.
 
     A fragment, such as a feed's entry or what a crawler's selector matched, is main text already and is kept
-    whole. So is a page in which no main text stands out.
+    whole. An error page, a block page or a paywall has neither title nor text.
     """
     html = _CONTROL.sub(" ", html)
+    named = _TITLE.search(html)
+    title = " ".join(unescape(named[1]).split()) or None if named else None
+    if not _within_limits(html):
+        return title, _without_tags(html)
     if (tree := _parse(html)) is None:
         return None, ""
-    title = " ".join((tree.findtext(".//title") or "").split()) or None
-    if _WHOLE_PAGE.search(html) and tree.xpath("count(//*)") <= MAX_EXTRACTED_ELEMENTS:
-        if text := _extractor()(tree, fast=True, include_comments=False):
-            return title, text
-        tree = _parse(html)
-    return title, _all_text(tree)
+    if not _WHOLE_PAGE.search(html):
+        return title, _visible_text(tree)
+    boilerplate.remove(tree)
+    headings = [title or "", *(heading.text_content() for heading in tree.xpath("(//h1)[1]"))]
+    extracted = _extractor()(tree, fast=True, include_comments=False) or _visible_text(tree)
+    text = boilerplate.without_notices(extracted, headings)
+    declared = linked_data(html).text
+    if declared and len(text or "") < max(TEASER, len(declared)):
+        declared = main_text(declared)[1] if "</" in declared else unescape(declared)
+        if " ".join(declared.split()) not in " ".join((text or "").split()):
+            text = declared
+    return (None, "") if text is None else (title, text)
 
 
 def one_line(html: str) -> str:
     """The text of a title that may hold markup."""
-    return " ".join((main_text(html)[1] if "<" in html else unescape(html)).split())
+    return " ".join(_without_tags(html).split())
 
 
 @functools.cache
@@ -49,24 +70,54 @@ def _extractor() -> Callable[..., str | None]:
     return trafilatura.extract
 
 
+class _Shape:
+    """A parser's target that builds nothing, and only checks the limits."""
+
+    elements = depth = 0
+    within_limits = True
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.elements += 1
+        self.depth += 1
+        if self.elements > MAX_ELEMENTS or self.depth > MAX_DEPTH or len(attributes) > MAX_ATTRIBUTES:
+            self.within_limits = False
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+
+    def close(self) -> bool:
+        return self.within_limits
+
+
+def _within_limits(html: str) -> bool:
+    import lxml.etree
+
+    if len(html) < 3 * MAX_DEPTH:  # Too short to be slow.
+        return True
+    shape, data = _Shape(), html.encode(errors="replace")
+    parser = lxml.etree.HTMLParser(target=shape, encoding="utf-8", huge_tree=True)
+    for start in range(0, len(data), _CHUNK):
+        parser.feed(data[start : start + _CHUNK])
+        if not shape.within_limits:
+            return False
+    return bool(parser.close())
+
+
 def _parse(html: str) -> Any:
     import lxml.html
 
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    tree = lxml.etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
-    # libxml2 drops whatever follows 2,048 unclosed tags. Without its containers the page is shallow.
-    if any("depth" in error.message for error in parser.error_log):
-        return lxml.etree.fromstring(_CONTAINER.sub(" ", html).encode(errors="replace"), parser)
-    return tree
+    return lxml.etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
 
 
-def _all_text(tree: Any) -> str:
-    import lxml.etree
+def _visible_text(tree: Any) -> str:
+    import lxml.html
 
-    lxml.etree.strip_elements(tree, *_UNSEEN, with_tail=False)
-    for marker, tags in ((_BREAK, _BLOCKS.split()), (" ", ("td", "th"))):
-        for element in tree.iter(*tags):
-            element.text = marker + _CONTROL.sub(" ", element.text or "")
-            element.tail = marker + _CONTROL.sub(" ", element.tail or "")
-    lines = (" ".join(line.split()) for line in tree.text_content().split(_BREAK))
+    return _without_tags(lxml.html.tostring(tree, encoding="unicode"))
+
+
+def _without_tags(html: str) -> str:
+    """The text, with a line for each block."""
+    text = unescape(_MARKUP.sub(lambda tag: _SEPARATORS.get((tag[2] or "").lower(), ""), html))
+    lines = (" ".join(line.split()) for line in _CONTROL.sub(" ", text).split(_BREAK))
     return "\n".join(filter(None, lines))

@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import re
+import stat
 import sys
 import tempfile
 import zipfile
@@ -145,13 +146,13 @@ def existing(paths: Paths) -> list[str]:
     return names
 
 
-def sources(name: str) -> Opened:
+def sources(name: str, output: str | None) -> Opened:
     """The files that a path stands for. Each is open until the next is asked for."""
     if name == "-":
         # Unbuffered: a thread that waits on buffered input holds a lock that the interpreter needs to exit.
         yield from _unwrap(Source("<stdin>", getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)))
     elif Path(name).is_dir():
-        yield from _walk(Path(name), Path(name))
+        yield from _walk(Path(name), Path(name), output)
     else:
         yield from _file(Path(name), None)
 
@@ -169,21 +170,24 @@ def _hidden(member: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(member).parts)
 
 
-def _walk(top: Path, folder: Path) -> Opened:
+def _walk(top: Path, folder: Path, output: str | None) -> Opened:
     try:
         for path in sorted(path for path in folder.iterdir() if not _hidden(path.name)):
             if path.is_dir() and not path.is_symlink():
-                yield from _walk(top, path)
-            elif path.is_file() and not _is_output(path):
+                yield from _walk(top, path, output)
+            elif path.is_file() and not is_output(str(path), output):
                 yield from _file(path, path.relative_to(top).as_posix())
     except OSError as error:
         yield str(folder), error
 
 
-def _is_output(path: Path) -> bool:
-    """`rts score . > results.jsonl` must not read its own results."""
-    with contextlib.suppress(OSError):
-        return os.path.samestat(path.stat(), os.fstat(1))
+def is_output(name: str, output: str | None) -> bool:
+    """Whether a file is `output` or standard output, as in `rts score *.jsonl > scored.jsonl`."""
+    for destination in (1, output or 1):
+        with contextlib.suppress(OSError):
+            found = os.stat(0 if name == "-" else name)  # noqa: PTH116 (it may be a descriptor)
+            if stat.S_ISREG(found.st_mode) and os.path.samestat(found, os.stat(destination)):  # noqa: PTH116
+                return True
     return False
 
 

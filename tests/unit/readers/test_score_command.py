@@ -59,3 +59,12 @@ def test_a_trickle_is_answered_row_by_row_and_a_closed_pipe_ends_quietly():
         process.stdout.close()
         process.stdin.write(b'{"text": "One more"}\n')
         assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+def test_the_file_that_receives_the_results_is_not_read(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Good"}\n')
+    with (tmp_path / "scored.jsonl").open("w") as out:
+        command = [*SCORE, "a.jsonl", "scored.jsonl", ".", "--with-text"]
+        done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True)
+    assert len((tmp_path / "scored.jsonl").read_text().splitlines()) == 2
+    assert done.returncode == 0 and "scored.jsonl: not read" in done.stderr

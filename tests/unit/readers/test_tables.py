@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -133,3 +134,33 @@ def test_sheets_and_row_numbers(read, texts):
     assert texts("a.xlsx", sheet="b") == ["b"]
     assert read("a.xlsx", reviews=True)[1][0].startswith("a.xlsx:4 (sheet B): ")
     assert "no sheet 'C'" in read("a.xlsx", sheet="C")[1][0]
+
+
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(read, texts, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.append(["Good"])
+    book.active["CV900000"].number_format = "0.0"
+    book.save("formatted.xlsx")
+    assert texts("formatted.xlsx") == ["Good"]
+    book.active["CV900000"] = "x"
+    book.save("stray.xlsx")
+    monkeypatch.delattr("python_calamine.load_workbook")
+    assert "row 900,000 and column 100" in read("stray.xlsx")[1][0]
+
+
+def test_an_opendocument_sheet_and_its_stray_far_cell(read, texts):
+    def ods(last):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+        gap = '<table:table-cell table:number-columns-repeated="99"/>'
+        rows = "".join(f"<table:table-row>{cell(text)}{gap}</table:table-row>" for text in ("text", "Good"))
+        rows += f'<table:table-row table:number-rows-repeated="899997">{gap}</table:table-row>'
+        rows += f"<table:table-row>{gap}{cell(last) if last else ''}</table:table-row>"
+        with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
+        return out.getvalue()
+
+    assert texts("a.ods", ods("")) == ["Good"]
+    assert "row 900,000 and column 100" in read("a.ods", ods("x"))[1][0]
