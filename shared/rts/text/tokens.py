@@ -31,6 +31,7 @@ _KINDS[list(b'$"')] = SIGN
 _KEEPS_APOSTROPHE = np.zeros(256, bool)
 _KEEPS_APOSTROPHE[list(b"lrd")] = True
 
+_LIGATURE_LETTERS = np.array(LIGATURES, "S")  # bytes (ligatures,), padded with zeros to one length
 _MOST_FACES = 3  # How many emoji of one sign count in a run
 
 _HASHED_CODES = 16  # A key depends on this many of a token's codes.
@@ -40,7 +41,7 @@ _BYTE_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _GOLDEN_64, _PRIME_64 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _GOLDEN_32 = np.uint32(0x9E3779B1)  # A prime near 2**32 over the golden ratio
 
-_STRETCH = re.compile(rb"([a-z])\1{2,}")
+_STRETCH = re.compile(rb"([a-z])\1{2,}+")  # Possessive, so that a long run needs no memory to backtrack
 # Only the start of a stretched word is looked at, so that it has at most 2**3 candidate spellings.
 _STRETCHED_LETTERS, _STRETCHES = 32, 3
 
@@ -163,11 +164,11 @@ def _spell_out(codes: Array) -> tuple[Array, Array]:
     ligatures = ((codes >= FIRST_LIGATURE) & (codes < SPACE)).nonzero()[0]
     if not len(ligatures):
         return codes, origins
-    spellings = [LIGATURES[code - FIRST_LIGATURE] for code in codes[ligatures].tolist()]
-    sizes = np.ones(len(codes), np.int64)
-    sizes[ligatures] = [len(spelling) for spelling in spellings]
+    letters = _LIGATURE_LETTERS[codes[ligatures] - FIRST_LIGATURE]
+    sizes = np.ones(len(codes), np.uint8)
+    sizes[ligatures] = np.strings.str_len(letters)
     codes = codes.repeat(sizes)
-    codes[(sizes > 1).repeat(sizes)] = np.frombuffer("".join(spellings).encode(), np.uint8)
+    codes[(sizes > 1).repeat(sizes)] = np.frombuffer(letters.tobytes().replace(b"\0", b""), np.uint8)
     return codes, origins.repeat(sizes)
 
 
