@@ -92,7 +92,7 @@ def _patterns(target: str) -> set[Pattern]:
         words = _WORD.findall(bare.replace("'", ""))
         if bare != folded:
             forms.update(sign + bare for sign in "@#")
-        elif words != [bare] and len("".join(words)) > 1 and bare[-1].isalnum():
+        elif words != [bare] and len("".join(words)) > 1 and (bare[0] + bare[-1]).isalnum():
             forms.update(sign + joint.join(words) for sign in "@#" for joint in ("", "_"))
     return {tuple(_PIECE.findall(form)) for form in forms if form}
 

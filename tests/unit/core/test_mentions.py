@@ -30,7 +30,7 @@ seeded = settings(derandomize=True, max_examples=300, deadline=None)
         ("Quillo Air", "@QuilloAir #quillo_air quilloair", ["@QuilloAir", "#quillo_air"]),
         ("@quillo", "@Quillo #quillo Quillo", ["@Quillo", "#quillo", "Quillo"]),
         ("Swift Air|@swift", "a swift reply from @swift", ["@swift"]),
-        ("C++|C#|.NET", "C++11 C + + ASP.NET #c c# .net", ["c#", ".net"]),
+        ("C++|C#|.NET", "C++11 C + + ASP.NET #c #net c# .net", ["c#", ".net"]),
         ("Acme|Acme Corp|Corp", "Acme Corp, Acme", ["Acme Corp", "Acme"]),
         ("\u0301|\u200b", "a \u0301 b", []),
     ],
