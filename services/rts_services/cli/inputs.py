@@ -15,7 +15,7 @@ import typer
 
 from rts.errors import InputError
 from rts.readers import ReadOptions, read_documents, read_reviews
-from rts.readers.options import Fields, Format
+from rts.readers.options import DateOrder, Fields, Format
 from rts.records import Document, Review
 from rts_services.cli.output import inert
 
@@ -146,10 +146,11 @@ def _read_options(
     text_field: Annotated[list[str] | None, _option("NAME", "The text's field; repeat to join some.")] = None,
     field: Annotated[list[str] | None, _option("ROLE=NAME", "Another field, as in url=address.")] = None,
     keep: Annotated[list[str] | None, _option("NAME", "Pass this field through in meta.")] = None,
-    encoding: Annotated[str | None, _option("NAME", "Default: UTF-8, UTF-16 or Windows-1252.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "Default: UTF-8, or as detected.")] = None,
     delimiter: Annotated[str | None, _option("CHAR", "Default: comma, tab, semicolon or bar.")] = None,
     columns: Annotated[str | None, _option("A,B,...", "Names for a table with no header row.")] = None,
     sheet: Annotated[str | None, _option("NAME", "Default: every sheet with a text column.")] = None,
+    date_order: Annotated[DateOrder | None, _option("dmy|mdy", "For dates such as 01/02/2024.")] = None,
     scale: Annotated[str | None, _option("WORST-BEST", "The ratings' scale. Default: 1-5.")] = None,
     labels: Annotated[
         str | None, _option("A=B,...", "What labels mean, as in 0=negative,4=positive.")
@@ -162,6 +163,7 @@ def _read_options(
         delimiter="\t" if delimiter in ("tab", r"\t") else delimiter,
         columns=tuple(columns.split(",")) if columns else (),
         sheet=sheet,
+        date_order=date_order,
         fields=Fields(tuple(named), tuple(keep or ())),
         scale=_scale(scale) if scale else None,
         labels=dict(_pairs("--labels", "0=negative,4=positive", labels.split(",") if labels else ())),
@@ -179,7 +181,7 @@ def _reads(command: Command, without: tuple[str, ...]) -> Command:
         inputs = Inputs(_read_options(**{p.name: given.pop(p.name) for p in added}))
         command(inputs=inputs, **given)
         if inputs.problems > 1:
-            _say(f"{inputs.problems:,} problems with the input, listed above; the rest was read")
+            _say(f"{inputs.problems:,} problems with the input, listed above")
         if inputs.problems:
             raise typer.Exit(InputError.exit_code)
 
@@ -196,4 +198,4 @@ def reads_documents(command: Command) -> Command:
 
 def reads_reviews(command: Command) -> Command:
     """As `reads_documents`, with the options for ratings and labels."""
-    return _reads(command, without=())
+    return _reads(command, without=("date_order",))

@@ -1,18 +1,24 @@
-"""Results on standard output: a table, JSON Lines or CSV."""
+"""Results on standard output or in a file: a table, JSON Lines or CSV."""
 
+import contextlib
 import csv
 import io
 import os
 import re
 import shutil
+import signal
 import sys
+import uuid
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import IO, Annotated, Any, Literal
 
 import msgspec
 import typer
 
 from rts.errors import InputError
+from rts.frames import flat, signed, target_names
+from rts.readers.options import note
 from rts.records import Result
 
 OutputFormat = Literal["table", "jsonl", "csv"]
@@ -26,8 +32,10 @@ WithTextOption = Annotated[bool, typer.Option("--with-text", help="Also print th
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f]*[-=+@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_RESULTS = re.compile(
+    rb'\Z|VERDICT  |"id","label","score","confidence"|\{"id":.*"topic":.*"profile":.*"model":'
+)
 _COLOURS = {"positive": "green", "negative": "red", "mixed": "yellow"}
-_COLUMNS = ("id", "label", "score", "confidence", "intensity", "reason", "topic", "title", "url", "published")
 _GUTTER = 23  # the table's columns before the document's
 _encoder = msgspec.json.Encoder()
 
@@ -37,35 +45,69 @@ def inert(text: str) -> str:
     return _ACTIVE.sub("\ufffd", " ".join(text.split()))
 
 
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes its name only once it is complete. One that it replaces lends it its permissions."""
+    if path.exists() and not path.is_file():  # A device or a pipe cannot be replaced.
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent}: no such folder; check --output")
+    draft = path.with_name(f".rts-{uuid.uuid4().hex}")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the draft is removed
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def holds_results(path: Path) -> bool:
+    """Whether a file is empty, or starts as one of our formats does."""
+    with path.open("rb") as file:
+        return bool(_RESULTS.match(file.readline(1_000_000)))
+
+
 class Printer:
     """Prints results as they come, holding none back."""
 
-    def __init__(self, format: OutputFormat | None = None, with_text: bool = False) -> None:
-        if sys.stdout is None:
+    def __init__(
+        self, format: OutputFormat | None = None, with_text: bool = False, file: IO[bytes] | None = None
+    ) -> None:
+        if file is None and sys.stdout is None:
             raise InputError("standard output is closed; redirect it to a file")
-        self._terminal = sys.stdout.isatty()
+        self._file = file or sys.stdout.buffer
+        self._encoding = "utf-8" if file else sys.stdout.encoding or "utf-8"
+        self._terminal = self._file.isatty()
         self._format = format or ("table" if self._terminal else "jsonl")
         self._with_text = with_text
         self._colour = self._terminal and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
         self._started = False
         self._meta_columns: list[str] = []
+        self._target_columns: list[str] = []
 
     def write(self, results: Iterable[Result]) -> None:
         """When this returns, the results have left the process. If nobody reads them, the command ends."""
         if not (results := list(results)):
             return
         if self._format == "table":
-            data = "".join(self._table(results)).encode(sys.stdout.encoding or "utf-8", "replace")
+            data = "".join(self._table(results)).encode(self._encoding, "replace")
         else:
             data = self._jsonl(results) if self._format == "jsonl" else self._csv(results)
         self._started = True
         try:
-            sys.stdout.flush()
             while data:  # With PYTHONUNBUFFERED, one write may take only a part.
-                data = data[sys.stdout.buffer.write(data) :]
-            sys.stdout.buffer.flush()
+                data = data[self._file.write(data) :]
+            self._file.flush()
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._file.fileno())  # or the flush at exit complains
             raise typer.Exit from None
 
     def _jsonl(self, results: list[Result]) -> bytes:
@@ -82,7 +124,10 @@ class Printer:
         rows = []
         if not self._started:
             self._meta_columns = list(results[0].meta)
+            self._target_columns = target_names(results)
             rows.append(self._csv_row(results[0]).keys())
+        if {target.name for result in results for target in result.targets}.difference(self._target_columns):
+            note("some targets came too late to get columns of their own; they are in the column `targets`")
         rows += [self._csv_row(result).values() for result in results]  # type: ignore[misc]
         out = io.StringIO()
         # Quoting all text also keeps a spreadsheet that splits on semicolons from starting a cell inside it.
@@ -90,15 +135,7 @@ class Printer:
         return out.getvalue().encode()
 
     def _csv_row(self, result: Result) -> dict[str, Any]:
-        row = {name: getattr(result, name) for name in _COLUMNS}
-        case = result.cases[0] if result.cases else None
-        row["domain"] = result.domains[0].name if result.domains else None
-        row["terms"] = "; ".join(f"{term.term} ({term.weight:+.2f})" for term in result.terms)
-        row["targets"] = "; ".join(f"{t.name}: {t.label} {_signed(t.score)}".strip() for t in result.targets)
-        row |= {
-            f"case_{name}": case and getattr(case, name) for name in ("id", "domain", "rating", "excerpt")
-        }
-        row |= {"profile": result.profile, "model": result.model}
+        row = flat(result, self._target_columns)
         others = dict(result.meta)
         row |= {f"meta.{name}": others.pop(name, None) for name in self._meta_columns}
         row["meta"] = others or None
@@ -127,7 +164,7 @@ class Printer:
                 verdict = f"{result.label:<21}"
             else:
                 sure = "" if result.confidence is None else f"{min(result.confidence, 0.99):.0%}"
-                verdict = f"{result.label:<9} {_signed(result.score):>5} {sure:>5}"
+                verdict = f"{result.label:<9} {signed(result.score):>5} {sure:>5}"
             title, text = (result.title or "").strip(), result.text.strip()
             parts = (title, text.removeprefix(f"{title}\n") if title != text else "")
             shown = " · ".join(filter(None, parts)) or result.url or f"(id {result.id})"
@@ -147,7 +184,7 @@ class Printer:
         if terms:
             yield "terms", ", ".join(terms)
         for target in result.targets:
-            verdict = f"{target.label} {_signed(target.score)}".strip() if target.spans else "not mentioned"
+            verdict = f"{target.label} {signed(target.score)}".strip() if target.spans else "not mentioned"
             yield "target", f"{_fit(target.name, width - 18)}: {self._paint(verdict, target.label)}"
         for case in result.cases[:1]:
             yield "closest case", _fit(f"{round(case.rating, 1):g}/5 {case.domain}: {case.excerpt}", width)
@@ -158,10 +195,6 @@ class Printer:
 
             for number, line in enumerate(textwrap.wrap(inert(result.text), width)):
                 yield "" if number else "text", line
-
-
-def _signed(score: float | None) -> str:
-    return "" if score is None else f"{score:+.2f}"
 
 
 def _cells(text: str) -> int:

@@ -1,17 +1,20 @@
 """`rts score`: classify documents in this process, with no server."""
 
+import contextlib
 import itertools
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import typer
 
 from rts.errors import InputError
+from rts.readers.sources import is_output
 from rts.records import Document, Profile, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
-from rts_services.cli.output import FormatOption, Printer, WithTextOption
+from rts_services.cli.output import FormatOption, Printer, WithTextOption, holds_results, whole_file
 
 app = typer.Typer()
 
@@ -33,6 +36,9 @@ def score(
     profile: Annotated[Profile, typer.Option(help="paper is the published algorithm, unchanged.")] = "rts",
     format: FormatOption = None,
     with_text: WithTextOption = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here, whole or not at all. A .csv gets CSV.")
+    ] = None,
 ) -> None:
     """Score texts, files or folders, and show the terms and cases behind each verdict."""
     if not paths and not text:
@@ -41,16 +47,30 @@ def score(
         paths = ["-"]
     targets = accept(Document(text="", targets=tuple(target or ()))).targets
     typed = [accept(one) for one in text or ()]
+    output = None if str(output) == "-" else output
+    if output:
+        inputs.options = msgspec.structs.replace(inputs.options, output=str(output))
+        format = format or ("csv" if output.suffix.lower() == ".csv" else "jsonl")
+        if output.is_file() and _is_among(output, paths or []) and not holds_results(output):
+            raise InputError(f"{output}: this is one of the files to score; give --output another name")
     batches: Iterable[list[Document]] = itertools.chain([typed] if typed else [], inputs.batches(paths or []))
 
     from rts.classifier import Classifier
 
     classifier = Classifier(profile=profile)
-    printer = Printer(format, with_text)
-    for batch in batches:
-        if targets:
-            batch = _with_targets(batch, targets, inputs)
-        printer.write(classifier.score_many(batch))
+    with whole_file(output) if output else contextlib.nullcontext() as file:
+        printer, scored = Printer(format, with_text, file), 0
+        for batch in batches:
+            printer.write(classifier.score_many(_with_targets(batch, targets, inputs) if targets else batch))
+            scored += len(batch)
+        if output and inputs.problems and not scored:
+            raise InputError(f"nothing was scored, so {output} was not written")
+
+
+def _is_among(file: Path, paths: list[str]) -> bool:
+    return any(
+        is_output(path, str(file)) or file.resolve().is_relative_to(Path(path).resolve()) for path in paths
+    )
 
 
 def _with_targets(batch: list[Document], targets: tuple[str, ...], inputs: Inputs) -> list[Document]:

@@ -19,7 +19,7 @@ _BANNER_TEXT = re.compile(
     r"|(we|(this|our) (web)?site)( and [^.]{1,50})? uses? (\w+ )?cookies)"
 )
 _THREAD_NAME = re.compile(
-    r"(?!(has|no|with|show)[-_])([a-z]+[-_])?(comments?|responses|replies|webmentions|discussion|disqus)"
+    r"(?!(has|no|with|show|review)[-_])([a-z]+[-_])?(comments?|responses|replies|webmentions|discussion|disqus)"
     r"([-_]?(area|list|section|thread|wrapper|container))?"
 )
 _THREAD_HEADING = re.compile(
@@ -45,8 +45,10 @@ _PHRASES = (
     r"(enable|turn on|requires|work (\w+ )?without) javascript|javascript (is|must be) (dis|en|requ|off|not)",
     r"checking your browser|your browser is (not supported|out of date)|(disable|turn off) your ad.?block",
     # Paywalls
-    r"(subscribe|sign in|log in|register)\b[^.]{0,30} (to|for) (continue|keep reading|read|unl(ock|imited))",
-    r"(subscribers|members)[ -]only|(only|reserved|exclusive) (\w+ )?(for|to) (\w+ )?subscribers",
+    r"(^|[.!?] |please )(subscribe|sign in|log in|register)\b[^.]{0,30} (to|for) (cont|keep|read|unl)",
+    r"\b(for|to) (\w+ )?(subscribers|members) only",
+    r"(only|reserved|exclusive) (\w+ )?(for|to) (\w+ )?subscribers",
+    r"(subscriber|member)s?-only (story|article)",
     r"already a subscriber|you(.ve| have) (reached|read|used) [^.]{0,40}(articles?|stories)",
 )
 _NOTICE = re.compile(
@@ -54,7 +56,8 @@ _NOTICE = re.compile(
     + "|".join(_PHRASES),
     re.IGNORECASE,
 )
-# A notice speaks as "we", and says "I" only in a question or on a check box.
+# A notice speaks as "we" and to "you", and says "I" only in a question or on a check box.
+_SITE = re.compile(r"(?i)\b(we|our|your?|sorry|please)\b")
 _PERSONAL = re.compile(r"\b(I|[Mm]y)\b(?!.{0,3}m (not a robot|human))[^.!?\n]*+(?!\?)")
 
 
@@ -118,11 +121,18 @@ def without_notices(text: str, headings: list[str]) -> str | None:
     """The text less any lines about an error, a block or a paywall. None if the page is only about that."""
     if len(text) > MAX_NOTICE:
         return text
-    headed = any(_is_notice(" ".join(heading[:200].split())) for heading in headings)
-    rest = "\n".join(line for line in text.split("\n") if not _is_notice(line))
-    if _PERSONAL.search(rest) or (not headed and (rest == text or len(rest) >= MIN_POST)):
+    headings = [" ".join(heading[:200].split()) for heading in headings]
+    lines = text.split("\n")
+    rest = "\n".join(line for line in lines if not _is_notice(line))
+    if _PERSONAL.search(rest):
         return rest
-    return None
+    if any(map(_is_notice, headings)):
+        return None
+    before = itertools.takewhile(lambda line: not _is_notice(line), lines)
+    began = any(
+        len(line) >= 2 * MIN_SENTENCE and line not in headings and not _SITE.search(line) for line in before
+    )
+    return rest if began or rest == text or len(rest) >= MIN_POST else None
 
 
 def _is_notice(line: str) -> bool:

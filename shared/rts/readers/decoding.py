@@ -16,10 +16,10 @@ MAX_ROW = MAX_DOCUMENT_BYTES
 UNDECODED = "\udfff"
 codecs.register_error("rts.mark", lambda error: (UNDECODED, error.end))
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_META_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_DECLARED = re.compile(
+    rb"""(?i)<(?:meta\s[^<>]{0,200}charset|\?xml\s[^<>]{0,50}encoding)\s*=\s*["']?([\w-]+)"""
+)
 _LATIN = re.compile(r"(us-)?ascii|iso[-_]?8859-1|latin-?1", re.IGNORECASE)
-_UTF8_AS_CP1252 = re.compile("â€|ðŸ|[ÂÃ][\xa0-\xbf]")
 
 
 def undecoded() -> InputError:
@@ -28,37 +28,49 @@ def undecoded() -> InputError:
     )
 
 
+def not_text() -> InputError:
+    return InputError("not a text file; save it as text, CSV or JSON, or set --encoding")
+
+
 def too_long() -> InputError:
     return InputError(f"longer than {MAX_ROW:,} characters, the limit for one row; split it")
 
 
-def _sniff(name: str, data: bytes, declared: str | None = None) -> str:
-    """A Unicode encoding if the bytes are in one, else the declared one, else Windows-1252."""
+def _encoding(name: str, data: bytes, declared: str | None = None) -> str:
+    """UTF-8 if that explains most of the bytes, else the declared encoding, else what chardet finds."""
+    if b"\0" not in data[:4] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode(errors="replace")
+        if data.isascii() or 2 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore")):
+            return "utf-8"
+        if declared:
+            return "cp1252" if _LATIN.fullmatch(declared) else declared  # as in browsers
     import chardet
 
-    # The first line that is not ASCII decides, so that a damaged row further on cannot outvote the good ones.
-    lines = (line for line in data.splitlines() if not line.isascii())
-    sample = data if b"\0" in data[:4] else next(lines, data) + b"\n"
-    found = chardet.detect(
-        sample, include_encodings=_UNICODE, no_match_encoding=None, max_bytes=len(sample) + 1
-    )
-    if not (encoding := found["encoding"] or declared) and b"\0" not in sample:
-        note(f"{name}: not UTF-8, so read as Windows-1252; if that is wrong, set --encoding")
-    return encoding or "cp1252"
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if not (encoding := found["encoding"]):
+        raise not_text()
+    if encoding.lower().startswith("utf"):
+        return encoding
+    # English with a few accents gives chardet too little to go on.
+    if found["confidence"] < 0.25 and not re.search(rb"[\x80-\xff]{4}", data):
+        encoding = "Windows-1252"
+    note(f"{name}: not UTF-8, so read as {encoding}; if that is wrong, set --encoding")
+    return encoding
 
 
 def _decoded(source: Source, encoding: str | None) -> Iterator[str]:
+    """The encoding is found from the first block that is not ASCII."""
     blocks = iter(lambda: source.read(BLOCK), b"")
-    sniffed = encoding is None
     if encoding is None:
         for block in blocks:
             if not block.isascii() or b"\0" in block[:4]:
-                encoding = _sniff(source.name, block)
+                if not block[-1:].isascii():  # Its last character may go on in the next block.
+                    block += next(blocks, b"")
+                encoding = _encoding(source.name, block)
                 blocks = itertools.chain([block], blocks)
                 break
             yield block.decode("ascii")
-    for text in codecs.iterdecode(blocks, encoding or "ascii", "rts.mark"):
-        yield _UTF8_AS_CP1252.sub(UNDECODED, text) if sniffed and encoding == "cp1252" else text
+    yield from codecs.iterdecode(blocks, encoding or "ascii", "rts.mark")
 
 
 def text_blocks(source: Source, encoding: str | None) -> Iterator[str]:
@@ -70,8 +82,8 @@ def text_blocks(source: Source, encoding: str | None) -> Iterator[str]:
         if "\n" in head.lstrip() or len(head) >= 16 * BLOCK:
             break
     head = head.lstrip("\ufeff")
-    if head.count("\0") > max(2, len(head) // 100) or head.startswith("%PDF-"):
-        raise InputError("not a text file; save it as text, CSV or JSON, or set --encoding")
+    if head.count("\0") > max(2, len(head) // 100):
+        raise not_text()
     # A lone carriage return ends a line only in a file whose first line ends that way.
     old_mac = re.match(r"[^\r\n]*\r+[^\r\n]", head) or "\n" not in head
     held = ""
@@ -109,11 +121,8 @@ def lines(blocks: Iterable[str]) -> Iterator[tuple[int, str | InputError]]:
 def decode_page(data: bytes, name: str, encoding: str | None, served_as: str | None = None) -> str:
     """Unless `encoding` is given, the charset that the server or the markup declares counts."""
     if encoding is None:
-        meta = _META_CHARSET.search(data)
-        declared = served_as or (meta[1].decode() if meta else None)
-        # As in browsers, these names mean Windows-1252.
-        declared = "cp1252" if declared and _LATIN.fullmatch(declared) else declared
-        encoding = "ascii" if data.isascii() and b"\0" not in data[:4] else _sniff(name, data, declared)
+        markup = _DECLARED.search(data)
+        encoding = _encoding(name, data, served_as or (markup[1].decode() if markup else None))
     try:
         text = data.decode(encoding, "rts.mark").lstrip("\ufeff")
     except LookupError:

@@ -42,17 +42,24 @@ def _find_header(head: str, options: ReadOptions) -> tuple[int, str, list[str]] 
 
 
 def is_table(head: str, options: ReadOptions) -> bool:
-    """Whether text that nothing calls a table starts with a header. Prose has commas too."""
+    """Whether text that nothing calls a table has a header, with rows to match. Prose has commas too."""
     if not (top := _top(head)):
         return False
-    found = _find_header(head, options)
-    number, cells = (found[0], found[2]) if found else (top[0][0], _split(top, _likeliest(top, options))[0])
+    number, delimiter, cells = _find_header(head, options) or (top[0][0], _likeliest(top, options), [])
+    cells = cells or _split(top, delimiter)[0]
+    above = [line.strip() for at, line in top if at < number]
     if len(cells) == 1:
-        return number == top[0][0] and cells[0].strip().casefold() == "text"
+        return not above and cells[0].strip().casefold() == "text"
     known = sum(plain(cell) in KNOWN for cell in cells)
-    spaced = any(f"{delimiter} " in dict(top)[number] for delimiter in ",;")
+    spaced = any(f"{delimiter} " in dict(top)[number] for delimiter in DELIMITERS)
     terse = all(len(cell.split()) <= 4 and not cell.endswith((".", "!")) for cell in cells)
-    return known > 2 or (terse and known > spaced)
+    below = [line for at, line in top if at > number]
+    matched = any(delimiter in line for line in below) if below else not above
+    if not matched or not (known > 2 or (terse and known > max(spaced, bool(above)))):
+        return False
+    if any(line.endswith((".", "!", "?")) for line in above):
+        raise InputError(f"line {number} may be a table's header or a text; set --input-format csv or lines")
+    return True
 
 
 def _likeliest(top: list[tuple[int, str]], options: ReadOptions) -> str:
@@ -79,7 +86,8 @@ def delimited(name: str, head: str, blocks: Iterable[str], options: ReadOptions)
     # "id, text, label" says that a space follows each delimiter.
     spaced = bool(above) and all(after[:1] == " " for after in dict(top)[above].split(delimiter)[1:])
     rows = _cells(itertools.islice(lines(blocks), above, None), delimiter, len(header), spaced)
-    return tables.records(name, header, rows, options.fields)
+    title = tables.above_header(sum(number < above and not line.startswith("sep=") for number, line in top))
+    return itertools.chain(title, tables.records(name, header, rows, options.fields))
 
 
 def _cells(numbered: Lines, delimiter: str, width: int, spaced: bool) -> Iterator[tables.Cells]:
@@ -102,6 +110,8 @@ def _cells(numbered: Lines, delimiter: str, width: int, spaced: bool) -> Iterato
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced):
                 number, line = taken[0]
+                if delimiter == "\t" and _misquoted(taken, cells, width):
+                    raise csv.Error("the quotes are part of the text")
                 if len(cells) > width == 1 and len(taken) == 1:
                     cells = [str(line)]  # With one column, nothing needs quotes.
                 taken.clear()
@@ -125,6 +135,14 @@ def _cells(numbered: Lines, delimiter: str, width: int, spaced: bool) -> Iterato
                 yield number, InputError(f"{too_long()}, or close its quote")
             else:
                 yield number, _unquoted(line, delimiter, width)
+
+
+def _misquoted(taken: list[tuple[int, str | InputError]], cells: list[str], width: int) -> bool:
+    """Whether quotation marks have joined what are whole rows of a TSV file, or the cells of one."""
+    if width == 1 or (len(taken) == 1 and len(cells) == width):
+        return False
+    first, *others = (str(line).count("\t") == width - 1 for _, line in taken)
+    return first and (any(others) or not others)
 
 
 def _unquoted(line: str, delimiter: str, width: int) -> list[str] | InputError:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -18,17 +19,38 @@ _NAMES = {
     "title": "title reviewtitle headline reviewheadline",
     "url": "url link permalink canonicalurl sourceurl pageurl source",
     "published": "published datepublish datepublished publishedat publishdate publisheddate pubdate date "
-    "reviewdate createdat createdutc created timestamp",
+    "reviewdate createdat createdutc createdtime created timestamp timestampms updated",
     "targets": "targets target",
     "channel": "channel",
     "profile": "profile",
     "meta": "meta",
-    "rating": "rating stars starrating reviewrating overallrating overall ratingvalue userrating star score",
+    "rating": "rating stars starrating reviewrating overallrating overall ratingvalue userrating star "
+    "imrating score",
     "label": "label sentiment polarity sentimentlabel goldlabel class recommended votedup liked",
     "domain": "domain",
 }
 # These hold the text only where nothing above does: beside a body, they are a teaser or a status.
-WEAK_TEXT = ["message", "post", "article", "comments", "response", "description", "summary"]
+TEASERS = ["response", "description", "summary"]
+WEAK_TEXT = ["message", "post", "article", "comments", *TEASERS]
+# What holds other records: a post's replies, and the contents of an envelope.
+REPLIES = {"replies", "comments", "children", "responses", "answers", "thread"}
+CONTENTS = {
+    "data",
+    "items",
+    "result",
+    "results",
+    "records",
+    "rows",
+    "entries",
+    "hits",
+    "payload",
+    "documents",
+}
+CONTENTS |= {"reviews", "posts", "messages", "tweets"}
+# Under these, each string of a list is a text. Under other names, the strings are the parts of one.
+_LISTS = {"reviews", "posts", "messages", "tweets", "texts", "sentences", "documents", "feedback"}
+_LISTS |= {"comments", "replies", "responses"}
+WRAPPERS = ("rendered", "text", "value", "label")
 NAMES = {role: names.split() for role, names in _NAMES.items()}
 KNOWN = {name for names in NAMES.values() for name in names}.union(WEAK_TEXT)
 
@@ -41,6 +63,8 @@ class Layout(msgspec.Struct, frozen=True):
 
     roles: dict[str, list[Key]]
     weak: bool  # the text was found only under a name in WEAK_TEXT
+    lists: list[str]  # keys that may hold a list of texts
+    nested: list[str]  # keys that may hold other records
 
     @property
     def has_text(self) -> bool:
@@ -79,9 +103,18 @@ def layout_of(keys: tuple[str, ...], fields: Fields) -> Layout:
         else:
             roles[role] = usual(names)
     weak = not (body_named or roles["text"] or roles["html"])
-    if weak:
-        roles["text"] = usual(WEAK_TEXT)
-    return Layout({role: found for role, found in roles.items() if found}, weak)
+    if not body_named:
+        # A Mastodon boost has an empty `content`, and the boosted post's in `reblog`.
+        boosted = [(by_name["reblog"], "content")] if "reblog" in by_name else []
+        roles["text"] += usual(WEAK_TEXT) if weak else boosted + usual(["message"])
+    if body_named:
+        listed = (name for name in fields.names("text") if name.endswith("[]") or plain(name) in _LISTS)
+        lists = [found[0] for name in listed if (found := find(name))]
+    else:
+        lists = [key for name, key in by_name.items() if name in _LISTS and name not in taken]
+    holders = REPLIES | CONTENTS
+    nested = [key for name, key in by_name.items() if key in lists or (name in holders and name not in taken)]
+    return Layout({role: found for role, found in roles.items() if found}, weak, lists, nested)
 
 
 def value_at(record: Any, key: Key) -> Any:
@@ -90,9 +123,46 @@ def value_at(record: Any, key: Key) -> Any:
     return record
 
 
-def no_text(keys: tuple[str, ...], fields: Fields) -> str:
+def first(value: Any) -> Any:
+    """A single value out of its wrapping: Scrapy's list, WordPress's `rendered`, the App Store's `label`."""
+    value = value[0] if isinstance(value, list | tuple) and value else value
+    if isinstance(value, dict):
+        return next((value[name] for name in WRAPPERS if isinstance(value.get(name), str)), value)
+    return value
+
+
+def prose_in(record: Any) -> str | None:
+    """What --text-field would have to be for the string with the most words, if any has several."""
+    most, found = 1, None
+    waiting: list[tuple[str, Any]] = [("", record)]
+    while waiting:
+        path, value = waiting.pop()
+        if isinstance(value, Mapping):
+            # The readers find a name at any depth. Its path is needed only to keep the id that is above it.
+            above = (
+                f"{path}." if "." in path or (path and isinstance(record, Mapping) and "id" in record) else ""
+            )
+            waiting += [(f"{above}{key}", inner) for key, inner in value.items()]
+        elif isinstance(value, list):
+            name = path.rpartition(".")[2]
+            waiting += [(f"{name}[]" if isinstance(inner, str) else "", inner) for inner in value]
+        elif isinstance(value, str) and (words := len(value[:1000].split())) > most:
+            most, found = words, path or "text"
+    return found
+
+
+def no_text(record: Mapping[str, Any], fields: Fields) -> str:
     """The complaint about a record or a header with no text in it."""
-    among = ", ".join(repr(str(key)[:30]) for key in keys[:12]) + (", ..." if len(keys) > 12 else "")
+    among = ", ".join(repr(str(key)[:30]) for key in list(record)[:12]) + (
+        ", ..." if len(record) > 12 else ""
+    )
     named = fields.names("text") + fields.names("html")
     wanted = f"field {named[0]!r}" if named else "`text` or `html` field"
-    return f"no {wanted} among [{among}]; name the text's field with --text-field"
+    return f"no {wanted} among [{among}]; {name_the_text(record)}"
+
+
+def name_the_text(record: Mapping[str, Any]) -> str:
+    path = prose_in(record)
+    return "name the text's field with --text-field" + (
+        f", as in --text-field {path[:100]!r}" if path else ""
+    )

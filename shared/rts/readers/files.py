@@ -1,37 +1,22 @@
 """Picks each file's reader, and reports what cannot be read with its place."""
 
+import collections
 import itertools
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from rts.errors import InputError
-from rts.readers import OnError, Paths, delimited, jsons
-from rts.readers.decoding import MAX_ROW, UNDECODED, lines, text_blocks, too_long, undecoded
+from rts.readers import OnError, Paths, dates, delimited, formats, jsons
+from rts.readers.decoding import MAX_ROW, UNDECODED, decode_page, lines, text_blocks, too_long, undecoded
 from rts.readers.items import document_from_item
-from rts.readers.options import Fields, ReadOptions, Row, note
+from rts.readers.options import Fields, Noted, ReadOptions, Row, note
 from rts.readers.sources import Source, existing, is_output, sources
 from rts.records import Document
 
-_SUFFIXES = {
-    "jsonl": ".jsonl .ndjson .jl .jsonlines",
-    "json": ".json",
-    "csv": ".csv .tsv .tab .psv",
-    "xlsx": ".xlsx .xlsm .xlsb .xls .ods",
-    "text": ".md .markdown",
-    "txt": ".txt .text",
-    "html": ".html .htm .xhtml .shtml .php .asp .aspx .jsp",
-    "feed": ".rss .atom .xml .rdf",
-    "warc": ".warc .wet",
-}
-FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 RUN_LISTED = 5
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-T = TypeVar("T")
 
 
 class File:
@@ -48,25 +33,35 @@ class File:
         self._last: int | str = ""
 
     def report(self, where: int | str, error: Exception) -> None:
-        self.on_error(_located(f"{self.source.name}:{where}" if where else self.source.name, error))
+        self.on_error(InputError(f"{self.source.name}{f':{where}' if where else ''}: {error}"))
 
-    def convert(self, make: Callable[[dict[str, Any], Fields], T]) -> Iterator[T]:
-        """Each record as `make` turns it out."""
-        where = None
-        for where, record in self._guarded():
-            if isinstance(record, Exception):
-                self._refuse(where, record)
-                continue
+    def documents(self) -> Iterator[Document]:
+        rows = dates.in_one_order(self.rows(), self.options.fields, self.options.date_order, self.source)
+        for where, record in self.records(rows):
             try:
-                made = make(record, self.fields)
+                if isinstance(record, InputError):
+                    raise record
+                document = document_from_item(record, self.fields)
             except InputError as error:
                 self._refuse(where, error)
                 continue
             if self._repeats:
                 self._end_run()
-            yield made
+            yield document
         self._end_run()
-        if where is None:
+
+    def records(self, rows: Iterator[Row]) -> Iterator[tuple[int | str, dict[str, Any] | InputError]]:
+        """The rows, less what is only counted in a note at the end."""
+        noted, empty = collections.Counter[str](), True
+        for where, record in rows:
+            if isinstance(record, Noted):
+                noted[record.what] += record.count
+            else:
+                empty = False
+                yield where, record
+        for what, count in noted.items():
+            note(f"{self.source.name}: {what} ({count:,})")
+        if empty:
             note(f"{self.source.name}: holds no documents")
 
     def _refuse(self, where: int | str, error: Exception) -> None:
@@ -89,28 +84,28 @@ class File:
                 f"{self._first} to {self._last}", InputError(f"{unlisted:,} more rows: {self._cause}")
             )
 
-    def _guarded(self) -> Iterator[tuple[int | str, dict[str, Any] | Exception]]:
+    def rows(self) -> Iterator[Row]:
         try:
             yield from self._rows()
         except Exception as error:  # Each codec and parser has its own errors for damaged data.
-            yield "", error
+            yield "", _explained(error)
 
     def _rows(self) -> Iterator[Row]:
         source, options = self.source, self.options
         if not (head := source.head()):
             return iter(())
-        kind = options.format or _by_content(head, FORMATS.get(source.suffix))
+        declared = formats.by_content(head, formats.FORMATS.get(source.suffix))
+        kind = "xml" if options.format == "feed" and declared == "xml" else options.format or declared
         if kind == "xlsx":
             from rts.readers.workbook import workbook
 
             return workbook(source, options)
-        if kind in ("html", "feed", "warc"):
-            self.fields = Fields(keep=options.fields.keep)
+        if kind in ("html", "feed", "xml", "warc"):
             return self._web(kind)
         blocks = text_blocks(source, options.encoding)
         start = next(blocks, "")
         blocks = itertools.chain([start], blocks)
-        kind = options.format or self._by_text(start, kind)
+        kind = options.format or formats.by_text(source, start, kind, options)
         if kind in ("csv", "tsv"):
             if kind == "tsv":
                 options = msgspec.structs.replace(options, delimiter="\t")
@@ -118,64 +113,38 @@ class File:
         if kind in ("json", "jsonl"):
             return (jsons.json_values if kind == "json" else jsons.json_lines)(blocks, options.fields)
         self.fields, self.plain_text = Fields(), True
-        return _lines(blocks) if kind == "lines" else self._whole(blocks)
-
-    def _by_text(self, head: str, kind: str | None) -> str:
-        start = head.lstrip()
-        if kind == "jsonl":
-            return "json" if re.match(r"\[\s*\{|[\[{][ \t]*\n", start) else kind
-        if kind == "json" or (kind in (None, "txt") and re.match(r'\{\s*["}]|\[\s*[{"\]]|[\[{]\s*$', start)):
-            return "jsonl" if re.match(r"\{[^\n]*\}[ \t]*\n|\{[^\n]+\n+\{", start) else "json"
-        if kind in ("csv", "text"):
-            return kind
-        options, member = self.options, self.source.member
-        told = member is None and (options.columns or options.delimiter or options.fields.named)
-        top = start.split("\n", 10)[:10]
-        if 2 * sum(line.startswith('{"') for line in top) >= max(sum(map(bool, top)), 1):
-            return "jsonl"  # whose first line is damaged
-        if told or delimited.is_table(head, options):
-            return "csv"
-        if member is not None:
-            return "text"
-        if re.search(r"\S\n\n+\S", head):
-            note(f"{self.source.name}: each line is one document; to read it whole, set --input-format text")
-        return "lines"
+        return _lines(blocks) if kind == "lines" else self._whole(blocks, kind)
 
     def _file_name(self) -> str:
         return self.source.member or PurePosixPath(self.source.name).name
 
-    def _whole(self, blocks: Iterator[str]) -> Iterator[Row]:
+    def _whole(self, blocks: Iterator[str], kind: str) -> Iterator[Row]:
         text = ""
         for block in blocks:
             if len(text := text + block) > MAX_ROW:
                 raise too_long()
-        yield "", undecoded() if UNDECODED in text else {"text": text.strip(), "file": self._file_name()}
+        if UNDECODED in text:
+            raise undecoded()
+        if kind == "markdown":
+            from rts.readers.markdown import post
+
+            yield "", post(text) | {"file": self._file_name()}
+        else:
+            yield "", {"text": text.strip(), "file": self._file_name()}
 
     def _web(self, kind: str) -> Iterator[Row]:
-        from rts.readers import web
+        from rts.readers import feeds, web
 
         source, encoding = self.source, self.options.encoding
+        if kind == "xml":
+            return feeds.items(source.whole(feeds.MAX_FEED_BYTES), source.name, encoding, self.fields)
+        self.fields = Fields(keep=self.fields.keep)
         if kind == "warc":
-            yield from web.warc(source, encoding)
-        elif kind == "feed":
-            yield from web.feed(source.whole(web.MAX_FEED_BYTES), source.name, encoding)
-        else:
-            yield "", web.page(source.whole(MAX_ROW), source.name, encoding) | {"file": self._file_name()}
-
-
-def _by_content(head: bytes, named: str | None) -> str | None:
-    """The format that the first bytes declare, else the one that the name does."""
-    if head.startswith(_WORKBOOK):
-        return "xlsx"
-    if re.match(rb"WARC/\d", head):
-        return "warc"
-    start = head[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    if named not in ("csv", "text") and start.startswith(b"<"):
-        if root := re.search(rb"<(?:\w+:)?(rss|feed|rdf|html|!doctype html|head|body)[\s>]", start):
-            return "feed" if root[1] in (b"rss", b"feed", b"rdf") else "html"
-        if named is None and start.startswith(b"<?xml"):
-            return "feed"
-    return "csv" if named == "xlsx" else named  # Web applications export CSV under that name.
+            return web.warc(source, encoding)
+        if kind == "feed":
+            return feeds.feed(source.whole(feeds.MAX_FEED_BYTES), source.name, encoding)
+        html = decode_page(source.whole(MAX_ROW), source.name, encoding)
+        return (("", record) for record in web.page(html, {"file": self._file_name()}))
 
 
 def _lines(blocks: Iterator[str]) -> Iterator[Row]:
@@ -186,13 +155,13 @@ def _lines(blocks: Iterator[str]) -> Iterator[Row]:
             yield number, undecoded() if UNDECODED in line else {"text": line}
 
 
-def _located(place: str, error: Exception) -> InputError:
+def _explained(error: Exception) -> InputError:
     if isinstance(error, InputError):
-        return InputError(f"{place}: {error}")
+        return error
     if isinstance(error, OSError) and error.strerror:
-        return InputError(f"{place}: {error.strerror}; check the path and its permissions")
+        return InputError(f"{error.strerror}; check the path and its permissions")
     cause = " ".join(str(error).split())[:200] or type(error).__name__
-    return InputError(f"{place}: damaged or cut short ({cause}); get a whole copy, or set --input-format")
+    return InputError(f"damaged or cut short ({cause}); get a whole copy, or set --input-format")
 
 
 def files(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[File]:
@@ -211,8 +180,8 @@ def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]
     example = ""
     for source in sources(name, options.output):
         if isinstance(source, tuple):
-            on_error(_located(*source))
-        elif source.member is not None and not options.format and not _is_readable(source):
+            on_error(InputError(f"{source[0]}: {_explained(source[1])}"))
+        elif source.member is not None and not options.format and not formats.is_readable(source):
             skipped, example = skipped + 1, example or source.member
             continue
         else:
@@ -226,16 +195,6 @@ def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]
         note(f"{name}: passed over {skipped:,} of its files, in no known format, such as {example}")
 
 
-def _is_readable(source: Source) -> bool:
-    """A site's mirror has pages with any name, beside its images and scripts."""
-    if source.suffix in FORMATS and source.suffix != ".xml":
-        return True
-    head = source.head()
-    return _by_content(head, None) in ("html", "warc") or bool(
-        re.search(rb"<(rss|feed|rdf:RDF)[\s>]", head[:4096])
-    )
-
-
 def documents(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Document]:
     opened = files(paths, options, on_error)
-    return (document for file in opened for document in file.convert(document_from_item))
+    return (document for file in opened for document in file.documents())

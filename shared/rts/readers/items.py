@@ -1,19 +1,20 @@
 """A crawler's item, or a row of a file, as a Document."""
 
 import contextlib
-import datetime
 import functools
 import json
 import math
 import re
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
 
 from rts.errors import InputError
-from rts.readers.fields import Key, layout_of, no_text, plain, value_at
-from rts.readers.options import Fields
+from rts.readers.dates import in_one_order, iso_date
+from rts.readers.fields import Key, Layout, first, layout_of, name_the_text, no_text, plain, value_at
+from rts.readers.options import Fields, Row
 from rts.records import Document, accept
 
 MAX_DEPTH = 100
@@ -21,6 +22,8 @@ MAX_DEPTH = 100
 _NESTED = (dict, list, tuple)
 _USUAL = Fields()
 _MARKUP = re.compile(r"[\s\ufeff]*<(?:!doctype|!--|\?xml|[a-z][a-z0-9]*(?:\s[^<>]*)?/?>)", re.IGNORECASE)
+# How UTF-8 looks once it has been read as Latin-1 or Windows-1252. Only such text is worth ftfy's time.
+_MOJIBAKE = re.compile("[\xc2-\xf4][\x80-\xbf\u0152-\u0192\u02c6\u02dc\u2013-\u2122]")
 _decode = msgspec.json.Decoder().decode
 
 
@@ -56,13 +59,24 @@ def document_from_item(item: Mapping[str, Any], fields: Fields = _USUAL) -> Docu
             raise InputError("the item is nested too deeply; flatten it") from None
 
 
+def documents_from(rows: Iterable[Row], fields: Fields, unit: str) -> Iterator[Document]:
+    """For rows that come from no file. A bad one raises InputError, with its place counted in `unit`s."""
+    for where, record in in_one_order(rows, fields):
+        try:
+            if isinstance(record, InputError):
+                raise record
+            if isinstance(record, dict):
+                yield document_from_item(record, fields)
+        except InputError as error:
+            raise InputError(f"{unit} {where}: {error}") from None
+
+
 def _document(item: Mapping[str, Any], fields: Fields) -> Document:
-    keys = tuple(item)
-    layout = layout_of(keys, fields)
+    layout = layout_of(tuple(item), fields)
     if not layout.has_text:
-        raise InputError(no_text(keys, fields))
+        raise InputError(no_text(item, fields))
     rest = dict(item)
-    found = _body(rest, layout.roles, fields)
+    found = _body(rest, layout, fields)
     for role, candidates in layout.roles.items():
         if (convert := _CONVERT.get(role)) is None:
             continue
@@ -97,25 +111,29 @@ def _take(rest: dict[str, Any], key: Key) -> None:
         rest.pop(key[0], None)
 
 
-def _body(rest: dict[str, Any], roles: dict[str, list[Key]], fields: Fields) -> dict[str, Any]:
-    """Take the text out of `rest`, or the page if there is no text."""
-    parts, name, unreadable = [], "text", None
-    join = bool(fields.named) and len(fields.names("text")) > 1
-    for key in roles.get("text", ()):
+def _body(rest: dict[str, Any], layout: Layout, fields: Fields) -> dict[str, Any]:
+    """Take the first text that is not empty out of `rest`, or the page if there is no text."""
+    parts: list[str] = []
+    name, unreadable, readable = "text", None, False
+    named = fields.names("text") if fields.named else []
+    for key in layout.roles.get("text", ()):
         value = value_at(rest, key)
+        if key[0] in layout.lists and holds_texts(value) and len(value) > 1:
+            raise InputError(f"the field {key[0]!r} holds {len(value):,} texts; give each as its own item")
         # Under a name such as `comments`, a number is a count.
-        count = type(value) is int and plain(key[0]) != "text" and not fields.names("text")
+        count = type(value) is int and plain(key[0]) != "text" and not named
         if (part := None if count else _text(value)) is None and value is not None:
             unreadable = key[-1]
             continue
         _take(rest, key)
-        if part is not None:
+        readable = readable or part is not None
+        if part and not part.isspace():
             parts.append(part)
             name = key[-1]
-            if not join:
+            if len(named) < 2:
                 break
-    text = parts[0] if len(parts) == 1 else "\n\n".join(part for part in parts if part.strip())
-    for key in roles.get("html", ()):
+    text = "\n\n".join(parts)
+    for key in layout.roles.get("html", ()):
         value = value_at(rest, key)
         if (html := _text(value)) is None and value is not None:
             unreadable = key[-1]
@@ -124,23 +142,26 @@ def _body(rest: dict[str, Any], roles: dict[str, list[Key]], fields: Fields) -> 
         _take(rest, key)
         if html and not text.strip():
             return {"html": html}
-    if unreadable and not parts:
-        raise InputError(f"the field {unreadable!r} is not text; name the text's field with --text-field")
+    if unreadable and not readable:
+        raise InputError(f"the field {unreadable!r} is not text; {name_the_text(rest)}")
     # A crawler's `body` or `content` is often markup. A field called `text` is taken at its word.
     return {"html": text} if _MARKUP.match(text) and plain(name) != "text" else {"text": text}
 
 
+def holds_texts(value: Any) -> bool:
+    return isinstance(value, list | tuple) and any(value) and all(isinstance(v, str | None) for v in value)
+
+
 def _text(value: Any) -> str | None:
-    """Scrapy's loaders give a list of text nodes, and WordPress gives {"rendered": ...}."""
+    """Scrapy's loaders give a list of text nodes."""
     if isinstance(value, str):
-        return value
+        return _repaired(value)
     if isinstance(value, list | tuple):
         parts = [part for part in value if part is not None]
         if all(isinstance(part, str) for part in parts):
-            return parts[0] if len(parts) == 1 else " ".join(filter(None, map(str.strip, parts)))
+            return _repaired(parts[0] if len(parts) == 1 else " ".join(filter(None, map(str.strip, parts))))
     elif isinstance(value, dict):
-        inner = value.get("rendered", value.get("text", value.get("value")))
-        return inner if isinstance(inner, str) else None
+        return _repaired(inner) if isinstance(inner := first(value), str) else None
     elif isinstance(value, bytes):
         with contextlib.suppress(UnicodeDecodeError):
             return value.decode()
@@ -149,15 +170,21 @@ def _text(value: Any) -> str | None:
     return None
 
 
-def first(value: Any) -> Any:
-    """Scrapy's loaders wrap even single values in a list."""
-    return value[0] if isinstance(value, list | tuple) and value else value
+def _repaired(text: str) -> str:
+    """Undo a double encoding, such as that of Facebook's exports."""
+    if text.isascii() or not _MOJIBAKE.search(text):
+        return text
+    import ftfy
+
+    return ftfy.fix_encoding(text)
 
 
 def _id(value: Any, _: str) -> str | int | None:
     value = first(value)
     if isinstance(value, float) and value.is_integer():
         return int(value)
+    if isinstance(value, uuid.UUID):
+        return str(value)
     return value if type(value) in (str, int) else _text(value) or None
 
 
@@ -169,15 +196,9 @@ def _url(value: Any, name: str) -> str | None:
 
 
 def _published(value: Any, _: str) -> str | None:
-    """Text stays as given. A number is a Unix time, in seconds or milliseconds."""
+    """A date that cannot be read stays as written."""
     value = first(value)
-    if isinstance(value, str) and re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", value):
-        value = float(value)
-    if isinstance(value, int | float) and 1e8 < value < 1e13:
-        value = datetime.datetime.fromtimestamp(value if value < 1e11 else value / 1000, datetime.UTC)
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    return value if isinstance(value, str) else None
+    return iso_date(value) or (value if isinstance(value, str) else None)
 
 
 def _targets(value: Any, name: str) -> tuple[str, ...] | None:
@@ -195,15 +216,13 @@ def _targets(value: Any, name: str) -> tuple[str, ...] | None:
     return None
 
 
-def _setting(role: str, value: Any, name: str) -> Any:
-    """`channel` and `profile` steer the pipeline, but an export may mean something else by them."""
-    value = first(value)
+def _setting(role: str, value: Any, _: str) -> Any:
+    """`channel` and `profile` steer the pipeline. A value that could not means something else."""
     try:
-        accept({"text": "", "id": 0, role: value})
-    except InputError as error:
-        cause = "the profile must be rts or paper" if role == "profile" else error
-        raise InputError(f"{cause}; if the field means something else, use --keep {name}") from None
-    return value
+        accept({"text": "", "id": 0, role: first(value)})
+    except InputError:
+        return None
+    return first(value)
 
 
 _CONVERT: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON with its records at any depth."""
+"""JSON and JSON Lines, a value at a time."""
 
 import json
 import re
@@ -7,54 +7,15 @@ from typing import Any
 
 from rts.errors import InputError
 from rts.readers.decoding import MAX_ROW, UNDECODED, lines, too_long, undecoded
-from rts.readers.fields import layout_of, value_at
+from rts.readers.fields import layout_of
 from rts.readers.items import bad_json, parse_json
-from rts.readers.options import Fields, Row
+from rts.readers.nested import rows, search
+from rts.readers.options import Fields, Noted, Row
 from rts.readers.sources import BLOCK
 
 _FILLER = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|//[^\n]*\n|```\w*)*+")
+_TOO_LARGE = Noted("passed over values that are not records, in an object too large to be read whole")
 _raw_decode = json.JSONDecoder(strict=False).raw_decode
-
-
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_objects, value)))
-
-
-def _records(value: Any, fields: Fields) -> list[Any]:
-    """The records in a value: itself if it has a text, else those that it wraps, as in {"reviews": [...]}."""
-    if isinstance(value, list):
-        found = [(item, _records(item, fields)) for item in value]
-        # A record's siblings are records too: one that lacks its text is reported, not dropped.
-        any_found = any(inner for _, inner in found)
-        return [record for item, inner in found for record in inner or [item]] if any_found else []
-    if not isinstance(value, dict):
-        return []
-    layout = layout_of(tuple(value), fields)
-    keys = layout.roles.get("text", []) + layout.roles.get("html", [])
-    if not layout.weak and any(not _holds_objects(value_at(value, key)) for key in keys):
-        return [value]
-    if any(isinstance(inner := value_at(value, key), dict) and "rendered" in inner for key in keys):
-        return [value]
-    found = [record for inner in value.values() for record in _records(inner, fields)]
-    # {"message": "ok", "data": [...]} wraps records, but a `message` with replies of the same kind is one.
-    return [value] if layout.weak and keys and all(_is_weak(record, fields) for record in found) else found
-
-
-def _is_weak(record: Any, fields: Fields) -> bool:
-    return not isinstance(record, dict) or layout_of(tuple(record), fields).weak
-
-
-def _rows(where: int | str, value: Any, fields: Fields) -> Iterator[Row]:
-    try:
-        records = _records(value, fields) or (value if isinstance(value, list) else [value])
-    except RecursionError as error:
-        records = [bad_json(error)]
-    for number, record in enumerate(records, 1):
-        if isinstance(record, str):
-            record = {"text": record}
-        elif not isinstance(record, dict | InputError):
-            record = InputError('not a document; write an object such as {"text": "..."}')
-        yield where if len(records) == 1 else f"{where} (record {number})", record
 
 
 def json_lines(blocks: Iterable[str], fields: Fields) -> Iterator[Row]:
@@ -69,10 +30,11 @@ def json_lines(blocks: Iterable[str], fields: Fields) -> Iterator[Row]:
             except InputError as error:
                 yield number, error
                 continue
-            if type(value) is dict and type(value.get("text")) is str and not fields.named:
+            usual = type(value) is dict and type(value.get("text")) is str and not fields.named
+            if usual and not layout_of(tuple(value), fields).nested:
                 yield number, value
             else:
-                yield from _rows(number, value, fields)
+                yield from rows(number, value, fields)
 
 
 class _Window:
@@ -178,7 +140,9 @@ def json_values(blocks: Iterable[str], fields: Fields) -> Iterator[Row]:
             return
         if isinstance(value, InputError):
             yield where, value
-        elif "}" not in inside or (inside[-1] == "]" and isinstance(value, dict)) or _records(value, fields):
-            yield from _rows(where, value, fields)
+        elif "}" not in inside or (inside[-1] == "]" and isinstance(value, dict)) or search(value, fields):
+            yield from rows(where, value, fields)
+        elif isinstance(value, dict) or (isinstance(value, str) and inside[-1] == "]"):
+            yield where, _TOO_LARGE
     if inside:
         yield window.line, InputError("the JSON ends before its closing bracket; the file may be cut short")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rts.errors import InputError
-from rts.readers.items import first, parse_json
+from rts.readers.fields import first
+from rts.readers.items import parse_json
 
 _SCRIPT = re.compile(r"(?is)<script\s[^<>]{0,300}application/ld\+json[^<>]{0,300}>(.*?)(?:</script|\Z)")
 _ARTICLE = re.compile(r"Article|Posting|Recipe")
@@ -17,9 +18,9 @@ class LinkedData(NamedTuple):
 
     @property
     def text(self) -> str:
-        """For a page that has to be one document."""
+        """For a page that has to be one document. Like each record's text, it may hold markup."""
         records = self.reviews if self.article is None else [self.article]
-        return "\n\n".join(record["text"] for record in records if "text" in record)
+        return "<p>".join(record["text"] for record in records if "text" in record)
 
 
 def linked_data(html: str) -> LinkedData:

@@ -8,11 +8,21 @@ import msgspec
 
 from rts.errors import InputError
 
-Format = Literal["jsonl", "json", "csv", "tsv", "xlsx", "lines", "text", "html", "feed", "warc"]
+Format = Literal["jsonl", "json", "csv", "tsv", "xlsx", "lines", "text", "markdown", "html", "feed", "warc"]
+DateOrder = Literal["dmy", "mdy"]
 Role = Literal["text", "html", "id", "title", "url", "published", "targets", "rating", "label", "domain"]
 
+
+class Noted(msgspec.Struct, frozen=True):
+    """What a reader passed over or assumed. A file's note gives the total for each `what`."""
+
+    what: str
+    count: int = 1
+
+
+Record = dict[str, Any] | InputError | Noted
 # Where a record stands in its file (usually a line number), and its fields or what is wrong with it.
-Row = tuple[int | str, dict[str, Any] | InputError]
+Row = tuple[int | str, Record]
 
 
 class Fields(msgspec.Struct, frozen=True, cache_hash=True):
@@ -38,6 +48,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     delimiter: str | None = None
     columns: tuple[str, ...] = ()  # for a table with no header row
     sheet: str | None = None
+    date_order: DateOrder | None = None  # for dates such as 01/02/2024
     output: str | None = None  # where the results go, which is therefore never read
     fields: Fields = Fields()
     scale: tuple[float, float] | None = None  # the worst and the best rating
@@ -50,6 +61,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"unknown encoding {self.encoding!r}; try utf-8, utf-16 or cp1252") from None
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"the delimiter {self.delimiter!r} must be one character, such as ';' or 'tab'")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError(f"the date order {self.date_order!r} must be dmy or mdy")
         if self.scale and self.scale[0] == self.scale[1]:
             raise InputError("the scale needs two different ends, as in --scale 0-10")
 

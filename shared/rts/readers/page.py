@@ -39,7 +39,7 @@ def main_text(html: str) -> tuple[str | None, str]:
     named = _TITLE.search(html)
     title = " ".join(unescape(named[1]).split()) or None if named else None
     if not _within_limits(html):
-        return title, _without_tags(html)
+        return title, without_tags(html)
     if (tree := _parse(html)) is None:
         return None, ""
     if not _WHOLE_PAGE.search(html):
@@ -48,17 +48,15 @@ def main_text(html: str) -> tuple[str | None, str]:
     headings = [title or "", *(heading.text_content() for heading in tree.xpath("(//h1)[1]"))]
     extracted = _extractor()(tree, fast=True, include_comments=False) or _visible_text(tree)
     text = boilerplate.without_notices(extracted, headings)
-    declared = linked_data(html).text
-    if declared and len(text or "") < max(TEASER, len(declared)):
-        declared = main_text(declared)[1] if "</" in declared else unescape(declared)
-        if " ".join(declared.split()) not in " ".join((text or "").split()):
-            text = declared
+    declared, shown = without_tags(linked_data(html).text), " ".join((text or "").split())
+    if len(shown) < max(TEASER, len(declared)) and " ".join(declared.split()) not in shown:
+        text = declared
     return (None, "") if text is None else (title, text)
 
 
 def one_line(html: str) -> str:
     """The text of a title that may hold markup."""
-    return " ".join(_without_tags(html).split())
+    return " ".join(without_tags(html).split())
 
 
 @functools.cache
@@ -113,10 +111,10 @@ def _parse(html: str) -> Any:
 def _visible_text(tree: Any) -> str:
     import lxml.html
 
-    return _without_tags(lxml.html.tostring(tree, encoding="unicode"))
+    return without_tags(lxml.html.tostring(tree, encoding="unicode"))
 
 
-def _without_tags(html: str) -> str:
+def without_tags(html: str) -> str:
     """The text, with a line for each block."""
     text = unescape(_MARKUP.sub(lambda tag: _SEPARATORS.get((tag[2] or "").lower(), ""), html))
     lines = (" ".join(line.split()) for line in _CONTROL.sub(" ", text).split(_BREAK))

@@ -1,7 +1,8 @@
 """Records as labelled reviews."""
 
-import functools
+import collections
 import hashlib
+import math
 import tempfile
 import unicodedata
 from collections.abc import Iterator
@@ -12,15 +13,16 @@ import msgspec
 
 from rts.errors import InputError
 from rts.readers import OnError, Paths
-from rts.readers.fields import layout_of, plain, value_at
+from rts.readers.fields import first, layout_of, plain, value_at
 from rts.readers.files import File, files
-from rts.readers.items import document_from_item, first
+from rts.readers.items import document_from_item
 from rts.readers.options import Fields, ReadOptions
 from rts.readers.page import main_text
 from rts.readers.ratings import OffScaleError, Verdict, label_in, number_in, stars
 from rts.records import Review, label_of
 
 _SPOOL_IN_MEMORY = 8_000_000
+_CAUSES_LISTED = 10
 _NO_LABEL = "no rating or label; fill it in, or name its field with --field rating=NAME or --field label=NAME"
 _NO_LABEL_IN_PATH = "plain text has no label; name the file or its folder `positive` or `negative`"
 
@@ -41,16 +43,14 @@ def labelled_files(
     return ((file, _Labeller(file, meanings).reviews()) for file in files(paths, options, on_error))
 
 
-@functools.lru_cache(maxsize=16)
-def _without_settings(fields: Fields) -> Fields:
-    """A review has no channel or profile, whatever its columns are called."""
-    return Fields(fields.named, (*fields.keep, "channel", "profile"))
-
-
 def _key(value: Any) -> str:
     """So that 1, 1.0 and " 1" are one label."""
     number = number_in(value)
     return f"{number[0]:g}" if number and number[1] is None else str(value).strip().casefold()
+
+
+def _in_stars(value: Any) -> bool:
+    return any(sign in str(value).lower() for sign in ("star", "★", "⭐"))
 
 
 class _Labeller:
@@ -64,14 +64,31 @@ class _Labeller:
         self.domains: dict[str, str] = {}  # the first spelling of each
         self.rated = 0
         self.off_scale = 0
+        self.marks: set[float] = set()  # the ratings that have no label and state no top, rounded up
+        self.from_score = False
 
     def reviews(self) -> Iterator[Review]:
         with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-            for held in self.file.convert(self._review):
-                spool.write(msgspec.json.encode(held) + b"\n")
+            faults = collections.Counter[str]()
+            places: dict[str, int | str] = {}
+            for where, record in self.file.records(self.file.rows()):
+                try:
+                    if isinstance(record, InputError):
+                        raise record
+                    spool.write(msgspec.json.encode(self._review(record, self.file.fields)) + b"\n")
+                except InputError as error:
+                    # A fault of the whole file, such as being cut short, has no place and is always listed.
+                    listed = str(error) in places or len(places) < _CAUSES_LISTED or not where
+                    faults[
+                        cause := str(error) if listed else "other faults, listed once those above are mended"
+                    ] += 1
+                    places.setdefault(cause, where)
             if doubt := self._doubt():
                 self.file.report("", InputError(f"{doubt} (none of its rows was used)"))
                 return
+            for cause, count in faults.items():
+                more = f" (and {count - 1:,} more like it)" if count > 1 else ""
+                self.file.report(places[cause], InputError(cause + more))
             spool.seek(0)
             for review, code in map(msgspec.json.Decoder(tuple[Review, str | None]).decode, spool):
                 # Beside -1, 0 is the middle. Beside 1 alone, it is the low end.
@@ -79,9 +96,16 @@ class _Labeller:
                 yield msgspec.structs.replace(review, label="neutral") if middle else review
 
     def _doubt(self) -> str | None:
-        """One odd rating is a typing slip. More mean another scale, on which 4 may be a poor mark."""
+        """Why the file's numbers cannot be trusted. One odd rating is a slip, but more mean another scale."""
+        if not self.scale and self.from_score:
+            return (
+                "its `score` may be a rating or a count of votes; if it is a rating, set --scale, as in 1-5"
+            )
         if not self.scale and self.off_scale > min(1 + self.rated / 50, self.rated / 4):
             return f"{self.off_scale:,} of {self.rated:,} ratings are not 1 to 5; set --scale, as in 0-10"
+        if not self.scale and len(self.marks) > 1 and max(self.marks) <= (3 if self.rated < 30 else 4):
+            top = f"{max(self.marks):g}"
+            return f"no rating is above {top}; say which scale it is with --scale 1-{top} or --scale 1-5"
         if not self.codes <= {"-1", "0", "1"}:
             return (
                 f"its labels are the numbers {', '.join(sorted(self.codes))}, so say what they mean, as in "
@@ -90,7 +114,7 @@ class _Labeller:
         return None
 
     def _review(self, record: dict[str, Any], fields: Fields) -> tuple[Review, str | None]:
-        document = document_from_item(record, _without_settings(fields))
+        document = document_from_item(record, fields)
         title, text = main_text(document.html) if document.text is None and document.html else (None, "")
         parts = ((document.title or title or "").strip(), (document.text or text).strip())
         if not any(parts):
@@ -108,10 +132,16 @@ class _Labeller:
             roles = roles | {"rating": [key for key in roles.get("rating", ()) if plain(key[0]) != "score"]}
         rating = None if fields.names("label") and not fields.names("rating") else given("rating")
         label = None if fields.names("rating") and not fields.names("label") else given("label")
-        if self.file.plain_text:
+        if self.file.plain_text and label is None:
             label = self._label_in_path()
         if rating is None and label is None:
             raise InputError(_NO_LABEL_IN_PATH if self.file.plain_text else _NO_LABEL)
+        if label is None and (number := number_in(rating)) and not self._meaning(rating):
+            bare = number[1] is None and not _in_stars(rating)
+            keys = [key for key in roles["rating"] if first(value_at(record, key)) == rating]
+            self.from_score |= bare and not fields.names("rating") and plain(keys[0][0]) == "score"
+            if number[1] is None and 1 <= number[0] <= 5:
+                self.marks.add(math.ceil(number[0]))
         verdict, mark, code = self._verdict(rating, label)
         text = "\n\n".join(filter(None, parts))
         # Not the document's hash, which changes with columns that a review does not keep.
@@ -148,11 +178,7 @@ class _Labeller:
         if said:
             return said, None, None
         if label is not None and (number := number_in(label)) and not self.meanings:
-            if (
-                self.scale
-                or number[1] is not None
-                or any(sign in str(label).lower() for sign in ("star", "★"))
-            ):
+            if self.scale or number[1] is not None or _in_stars(label):
                 return label_of(mark := self._stars(*number)), mark, None
             if len(self.codes) < 12:
                 self.codes.add(_key(label))

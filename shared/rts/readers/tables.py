@@ -1,10 +1,12 @@
 """Rows of cells as records: finds the header, which CSV files and workbooks may have below a title."""
 
+import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rts.errors import InputError
 from rts.readers.fields import KNOWN, layout_of, no_text, plain
-from rts.readers.options import Fields, Row, note
+from rts.readers.options import Fields, Noted, Row, note
 
 HEADER_WITHIN = 30  # rows that are not blank
 
@@ -43,25 +45,64 @@ def find_header(rows: Sequence[Sequence[str]], fields: Fields) -> tuple[Rank, in
 
 def no_header(rows: Sequence[Sequence[str]], fields: Fields) -> InputError:
     widest = max(rows, key=lambda cells: sum(bool(cell.strip()) for cell in cells))
-    return InputError(f"{no_text(column_names(widest), fields)}, or give --columns if there is no header row")
+    return InputError(
+        f"{no_text(dict.fromkeys(column_names(widest)), fields)}, or give --columns if there is no header row"
+    )
+
+
+def check_named(names: tuple[str, ...], fields: Fields) -> None:
+    for role, wanted in fields.named:
+        if not layout_of(names, Fields(((role, wanted),))).roles.get(role):
+            raise InputError(f"no column {wanted!r} among {list(names)}; check the name")
+
+
+def above_header(count: int) -> list[Row]:
+    return [("", Noted("passed over rows above the header", count))] if count else []
+
+
+def _without_subheadings(
+    header: Sequence[str], rows: Iterator[Cells]
+) -> Iterator[tuple[int, list[str] | InputError | Noted]]:
+    """Survey tools write the questions' wording, and Qualtrics its ids too, in rows below the header."""
+    # The wording may show itself only by the row after it. Other tables are not kept waiting for that row.
+    ahead = 2 if any(re.match(r"Q(ID)?\d|Response ?I[Dd]", name) for name in header) else 1
+    for _ in range(2):
+        top = list(itertools.islice(rows, ahead))
+        extra = [
+            n for n, row in enumerate(top, 1) if isinstance(row[1], list) and _is_subheading(header, row[1])
+        ]
+        if count := max(extra, default=0):
+            yield 0, Noted("passed over a survey's extra header rows", count)
+        yield from top[count:]
+        if count < ahead:
+            break
+    yield from rows
+
+
+def _is_subheading(header: Sequence[str], cells: Sequence[str]) -> bool:
+    pairs = [(plain(name), plain(cell[:100])) for name, cell in zip(header, cells, strict=False)]
+    return ("respondentid", "") in pairs or any(
+        cell == "openendedresponse"
+        or cell.startswith("importid")
+        or (cell == name != "" and name not in KNOWN)
+        for name, cell in pairs
+    )
 
 
 def records(name: str, header: Sequence[str], rows: Iterable[Cells], fields: Fields) -> Iterator[Row]:
     names = column_names(header)
     layout = layout_of(names, fields)
-    for role, wanted in fields.named:
-        if not layout_of(names, Fields(((role, wanted),))).roles.get(role):
-            raise InputError(f"no column {wanted!r} among {list(names)}; check the name")
+    check_named(names, fields)
     if not layout.has_text:
-        raise InputError(no_text(names, fields))
+        raise InputError(no_text(dict.fromkeys(names), fields))
     text, *rivals = (key[0] for key in layout.roles.get("text") or layout.roles["html"])
     rivals += [cell for cell in header if plain(cell) == plain(text)][1:]
     if rivals and not fields.names("text") and (plain(text) != "text" or text in map(str.strip, rivals)):
         note(f"{name}: the text is taken from {text!r}, not {rivals[0]!r}; to change that, set --text-field")
     width, needed = len(names), names.index(text) + 1
     unnamed = [key for key, cell in zip(names, header, strict=True) if not cell.strip()]
-    for number, cells in rows:
-        if isinstance(cells, InputError):
+    for number, cells in _without_subheadings(header, iter(rows)):
+        if not isinstance(cells, list):
             yield number, cells
         elif len(cells) == 1 and cells[0] == "```":  # The table was copied out of Markdown.
             continue

@@ -118,6 +118,7 @@ def _sheets(name: str, book: calamine.CalamineWorkbook, options: ReadOptions) ->
         if options.columns:
             header = list(options.columns)
         elif found := tables.find_header([cells for _, cells in top], options.fields):
+            yield from tables.above_header(found[1])
             header, top = top[found[1]][1], top[found[1] + 1 :]
         else:
             skipped[title] = tables.no_header([cells for _, cells in top], options.fields)

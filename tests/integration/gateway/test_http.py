@@ -49,7 +49,6 @@ def test_documents_with_crawlers_field_names_get_results(stack, http, channel):
         ('[{"text": "fine"}, {"colour": "red"}]', {}, 400, "document 2"),
         ('{"text": "fine"}\n{"text": ', LINES, 400, "document 2: not valid JSON"),
         ('{"text": "one"}\n{"text": "two"}', {}, 400, "application/x-ndjson"),
-        ('{"text": "fine", "channel": "a.b"}', {}, 400, "channel"),
         ("", {}, 400, "not valid JSON"),
         (b'"\xff"', {}, 400, "not valid JSON"),
         ("[" * 100_000, {}, 400, "nested too deeply"),

@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -50,6 +52,12 @@ def test_source_is_the_url_only_when_it_is_one():
         ({"text": "", "html": "<p>Good</p>"}, None, "<p>Good</p>"),
         ({"text": "Good", "html": "<p>Good</p>"}, "Good", None),
         ({"text": None, "description": "A kettle"}, "", None),
+        ({"text": " ", "body": "Good"}, "Good", None),
+        ({"body": None, "message": "Good"}, "Good", None),
+        ({"content": "", "reblog": {"content": "<p>Good</p>"}}, None, "<p>Good</p>"),
+        ({"content": "It isn’t bad 👍".encode().decode("latin-1")}, "It isn’t bad 👍", None),
+        ({"text": "It isn’t bad".encode().decode("cp1252")}, "It isn’t bad", None),
+        ({"text": "Un café… “très” bon"}, "Un café… “très” bon", None),
         ({"Review Text": float("nan")}, "", None),
         ({"body": "café".encode()}, "café", None),
     ],
@@ -86,6 +94,16 @@ def test_named_fields_reach_inside_and_join():
     assert document.meta == {"r": {"pros": "Pay"}, "text": "other", "channel": "Mr. Cook"}
 
 
+def test_a_channel_or_profile_that_cannot_be_ours_passes_through():
+    own = {"channel": "Dr. Loaf", "profile": "https://a.test/me"}
+    document = document_from_item({"text": "a"} | own)
+    assert (document.channel, document.profile, document.meta) == ("default", None, own)
+
+
+def test_a_uuid_is_an_id():
+    assert document_from_item({"text": "a", "id": (given := uuid.UUID(int=7))}).id == str(given)
+
+
 def test_meta_never_loses_a_field_to_a_clash():
     assert document_from_item({"text": "a", "k": 1, "meta": {"k": 2}}).meta == {"k": 1, "meta": {"k": 2}}
 
@@ -103,8 +121,7 @@ def test_what_json_allows_and_msgpack_does_not_is_kept():
         ({"words": "a"}, "--text-field"),
         ({"title": "a", "comments": 5}, "'comments' is not text"),
         ({"text": {"0": "a"}}, "'text' is not text"),
-        ({"text": "a", "channel": "a.b"}, "--keep channel"),
-        ({"text": "a", "profile": "other"}, "rts or paper"),
+        ({"reviews": ["Good", "Bad"]}, "holds 2 texts"),
         ({"text": "a", "m": parse_json("[" * 101 + "]" * 101)}, "more than 100 deep"),
         (["a"], "expected an object"),
     ],

@@ -83,6 +83,15 @@ def test_csv_has_one_header_and_keeps_fields_that_come_later(printed):
     assert (second["meta.shop"], second["meta"], second["case_id"]) == ("", '{"n":1}', "")
 
 
+def test_each_target_has_its_own_columns_in_csv(printed):
+    rows = list(csv.DictReader(io.StringIO(printed("csv", {}, {"targets": RESULT.targets[1:]}))))
+    assert [(row["target.lid.label"], row["target.lid.score"]) for row in rows] == [
+        ("negative", "-0.8"),
+        ("", ""),
+    ]
+    assert [row["target.name"] for row in rows] == ["lid", "pot"]
+
+
 def test_batches_from_a_pipe_keep_their_order_and_size_and_pass_on_a_failure():
     def documents():
         yield from (Document(id=number, text="a") for number in range(1000))

@@ -80,6 +80,7 @@ def test_a_notice_has_no_text(title, body):
     [
         ("Access denied", "My bank's app has locked me out three times, and I have had enough."),
         ("A tent", "Dreadful shop. Half of the links end in a page not found message."),
+        ("A tent", "Greedy paper. One has to sign in to read the weather."),
         ("Forbidden", "A slow and joyless novel, with an ending that nobody could believe."),
     ],
 )
@@ -88,8 +89,7 @@ def test_a_review_that_mentions_an_error_is_kept(title, text):
 
 
 def test_what_comes_before_a_paywall_is_kept():
-    start = " ".join(f"{REVIEW[:-1]} on trip {number}." for number in range(5))
-    assert text_of(f"<article><p>{start}</p><p>Sign in to continue.</p></article>") == start
+    assert text_of(f"<article><p>{REVIEW}</p><p>Sign in to continue.</p></article>") == REVIEW
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,29 @@ def test_another_scale_is_never_guessed_at(column):
     assert "outside the scale 0 to 10" in errors[0]
 
 
+@pytest.mark.parametrize(("values", "top"), [([1, 3, 2, 3], 3), ([1, 2], 2), ([1, 2, 3, 4] * 10, 4)])
+def test_ratings_that_stop_short_of_five_are_asked_about(column, values, top):
+    reviews, (error,) = column("rating", values)
+    assert not reviews and f"--scale 1-{top} or --scale 1-5" in error
+    assert max(review.rating for review in column("rating", values, scale=(1, top))[0]) == 5
+
+
+def test_a_score_is_a_rating_only_when_something_says_so(column):
+    reviews, (error,) = column("score", [1, 5, 2])
+    assert not reviews and "votes" in error
+    for options in ({"scale": (1, 5)}, {"fields": Fields((("rating", "score"),))}):
+        assert [review.rating for review in column("score", [1, 5, 2], **options)[0]] == [1, 5, 2]
+    assert [review.rating for review in column("score", ["1/5", "5 stars"])[0]] == [1, 5]
+
+
+def test_a_fault_in_many_rows_takes_one_line(column):
+    assert len(column("rating", list(range(1, 11)) * 100)[1]) == 1
+    reviews, errors = column("label", ["pos", "spam", "?"] * 100)
+    assert len(reviews) == 100 and [error.split(": ")[0] for error in errors] == ["a.jsonl:2", "a.jsonl:3"]
+    assert errors[0].endswith("(and 99 more like it)")
+    assert len(column("label", [f"kind {number}" for number in range(100)])[1]) == 11
+
+
 def test_a_scale_on_which_low_is_good(column):
     assert [review.rating for review in column("rating", [1, 6], scale=(6, 1))[0]] == [5, 1]
 

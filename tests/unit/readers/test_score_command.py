@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -68,3 +69,28 @@ def test_the_file_that_receives_the_results_is_not_read(tmp_path):
         done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True)
     assert len((tmp_path / "scored.jsonl").read_text().splitlines()) == 2
     assert done.returncode == 0 and "scored.jsonl: not read" in done.stderr
+
+
+def test_output_is_written_whole_or_not_at_all(tmp_path):
+    source, output = tmp_path / "a.txt", tmp_path / "scored.csv"
+    source.write_text("Good\nBad\n")
+    assert score("a.txt", "--output", "scored.csv") == (0, [], [])
+    written = output.read_text()
+    assert written.startswith('"id","label"') and len(written.splitlines()) == 3
+    output.chmod(0o600)
+    assert score("a.txt", "scored.csv", "--output", "scored.csv")[0] == 0
+    assert (output.read_text(), output.stat().st_mode & 0o777) == (written, 0o600)
+
+    assert score("-", "--output", "scored.csv", input='{"words": 1}\n')[0] == 2
+    assert "one of the files to score" in score(".", "--output", "a.txt")[2][0]
+    with subprocess.Popen(
+        [*SCORE, "-", "--output", "scored.csv"], stdin=subprocess.PIPE, bufsize=0
+    ) as process:
+        process.stdin.write(b"Good\n")
+        while not any(draft.stat().st_size for draft in tmp_path.glob(".rts-*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.terminate()
+        process.wait()
+    assert (output.read_text(), source.read_text()) == (written, "Good\nBad\n")
+    assert sorted(tmp_path.iterdir()) == [source, output]

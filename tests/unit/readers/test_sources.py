@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from rts.errors import InputError
 from rts.readers import decoding, read_documents
-from rts.readers.files import FORMATS
+from rts.readers.formats import FORMATS
 
 CSV = b"text,id\nGood,1\nBad,2\n"
 
@@ -131,9 +131,41 @@ def test_a_table_with_no_text_column_is_not_taken_for_prose(read):
     assert "--text-field" in read("piped", "id,words\n1,Good\n")[1][0]
 
 
-@pytest.mark.parametrize("content", [b"%PDF-1.7\n", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1"])
-def test_binary_files_are_refused(read, content):
-    assert "not a text file" in read("a", content)[1][0]
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a", b"%PDF-1.7\n", "PDF"),
+        ("a", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not a text file"),
+        ("a.txt", b"\xff\xd8\xff\xe0\0\x10JFIF\0" + bytes(range(32, 256)), "not a text file"),
+        ("a.gif", b"GIF89a  \n", "image/gif"),
+        ("a.svg", b"<svg><text>So good</text></svg>", "image/svg"),
+        ("a.txt", b"{\\rtf1\\ansi Good\\par}", "RTF"),
+        ("inbox", b"From a@a.test Mon Mar  4 09:00:00 2024\nSubject: Hello\n\nGood\n", "e-mail"),
+        ("a.txt", b"From: a@a.test\nTo: b@a.test\n\nGood\n", "e-mail"),
+    ],
+)
+def test_what_we_do_not_read_is_refused(read, name, content, cause):
+    documents, (error,) = read(name, content)
+    assert not documents and cause in error
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: 'No: never'\ndate: 2024-03-01\ntags: [great]\n---",
+        '+++\ntitle = "No: never"\ndate = 2024-03-01\ntags = ["great"]\n+++',
+    ],
+)
+def test_markdown_gives_its_prose_title_and_date(read, front):
+    body = "It was *not* [good](https://a.test/best) `fail()`\n\n"
+    body += "~~~\nbroken()\n~~~\n\n    awful = 1\n\n- At all\n"
+    (document,), _ = read("a.md", f"{front}\n{body}")
+    assert (document.title, document.published) == ("No: never", "2024-03-01")
+    assert (document.text, document.meta) == ("It was not good\nAt all", {"tags": ["great"], "file": "a.md"})
+
+
+def test_a_rule_at_the_top_of_markdown_is_no_front_matter(texts):
+    assert texts("a.md", "---\nIt leaked.\n\n---\nNever again.") == ["It leaked.\nNever again."]
 
 
 @pytest.mark.parametrize(("path", "cause"), [("nowhere.csv", "no such file"), ("https://a.test/f", "no URL")])
@@ -176,6 +208,6 @@ def test_any_bytes_give_documents_or_placed_errors(read, suffix, start, rest):
 
 
 def test_importing_is_cheap():
-    heavy = "{'lxml', 'trafilatura', 'chardet', 'feedparser', 'numpy', 'rich'}"
-    code = f"import sys, rts.readers.page, rts.readers.files; print({heavy} & set(sys.modules))"
+    heavy = "{'lxml', 'trafilatura', 'chardet', 'feedparser', 'numpy', 'rich', 'ftfy', 'dateutil', 'pandas'}"
+    code = f"import sys, rts.readers.page, rts.readers.files, rts.frames; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

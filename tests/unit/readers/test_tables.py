@@ -5,10 +5,11 @@ import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from rts.readers.options import Fields
+from rts.readers.sources import BLOCK
 
 CLEAN = 'id,review,shop\n1,"The café, it’s ""fine""",a\n2,"Two\nlines",b\n'
 TEXTS = ['The café, it’s "fine"', "Two\nlines"]
@@ -44,11 +45,71 @@ def test_a_code_page_that_shows_only_late_in_the_file(texts, caplog):
     assert "Windows-1252" in caplog.text
 
 
-@pytest.mark.parametrize(("first", "second"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_a_row_in_another_encoding_is_refused_not_garbled(read, first, second):
-    documents, (error,) = read("a.csv", "text\ncafé one\n".encode(first) + "café two\nend\n".encode(second))
-    assert [document.text for document in documents] == ["café one", "end"]
+def test_a_row_in_another_encoding_is_refused_not_garbled(read):
+    documents, (error,) = read("a.csv", "text\nçà, café\n".encode() + "café two\nend\n".encode("cp1252"))
+    assert [document.text for document in documents] == ["çà, café", "end"]
     assert error.startswith("a.csv:3: ") and "--encoding" in error
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("shift_jis", "配送が遅くて、箱もつぶれていました。"),
+        ("koi8-r", "Чайник сломался через неделю."),
+        ("cp1251", "Чайник сломался через неделю."),
+        ("gbk", "送货太慢了，包装也破了。"),
+        ("cp1252", "A naïve plot"),
+        ("cp1252", "Dinner à deux for £5"),
+    ],
+)
+def test_encodings_are_detected(texts, encoding, text):
+    assert texts("a.csv", f"id,text\n1,{text}\n".encode(encoding)) == [text]
+
+
+@pytest.mark.parametrize("before", range(1, 4))
+def test_utf8_whose_first_accent_straddles_two_blocks(texts, before):
+    text = "a" * (BLOCK - before) + "😀 b"
+    assert texts("a.txt", text) == [text]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        'Q1,Q2\nYour name,How was it?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"',
+        "EndDate,Q2\nEnd Date,How was it?",
+        "Respondent ID,Q2\n,Other (please say)",
+        "Name,Q2\n,Open-Ended Response",
+    ],
+)
+def test_a_surveys_extra_header_rows_are_no_answers(texts, caplog, top):
+    assert texts("a.csv", f"{top}\n1,Why so slow?\n2,Good\n", fields=Fields((("text", "Q2"),))) == [
+        "Why so slow?",
+        "Good",
+    ]
+    assert "extra header rows" in caplog.text
+
+
+def test_rows_above_the_header_are_counted(texts, caplog):
+    assert texts("piped", "Our shop\nMarch\nid,text\n1,Good\n") == ["Good"]
+    assert "rows above the header (2)" in caplog.text
+
+
+@pytest.mark.parametrize("line", ["Comment; a long one", "Review | The tent", "title,text"])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_line_of_plain_text_that_looks_like_a_header(texts, line, place):
+    lines = ["It leaked.", "Never again."]
+    lines.insert(place, line)
+    assert texts("a.txt", "\n".join(lines)) == lines
+
+
+def test_prose_above_what_could_be_a_table_is_asked_about(read):
+    documents, (error,) = read("a.txt", "It leaked.\nid,text\n1,Good\n")
+    assert not documents and "--input-format csv or lines" in error
+
+
+def test_quotation_marks_never_join_the_rows_or_cells_of_a_tsv(texts):
+    content = 'id\ttext\tsize\n1\t"Big\t9\n\n2\tSmall\t3"\n3\t"Wide\t8"\n4\t"Two\nlines"\t1\n'
+    assert texts("a.tsv", content) == ['"Big', "Small", '"Wide', "Two\nlines"]
 
 
 def test_a_named_encoding(texts):
@@ -108,7 +169,9 @@ def test_a_choice_between_text_columns_is_said(texts, caplog):
 def test_whatever_csv_writes_is_read_back(texts, cells, delimiter):
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows([("id", "text"), *enumerate(cells)])
-    assert texts("a.csv", out.getvalue()) == cells
+    # In a TSV, a quoted cell with both tabs and line breaks can look just like whole rows.
+    assume(delimiter != "\t" or not any("\t" in cell and "\n" in cell for cell in cells))
+    assert texts("a.csv", out.getvalue()) == [cell if cell.strip() else "" for cell in cells]
 
 
 def workbook(**sheets):

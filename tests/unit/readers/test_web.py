@@ -1,11 +1,16 @@
 import gzip
 import io
+import json
+import zlib
 from pathlib import Path
 
+import brotli
 import pytest
+from scrapy.exporters import XmlItemExporter
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from rts.readers.options import Fields
 from rts.readers.page import main_text
 
 STORY = "The café’s kettle broke on the second day, and nobody at the shop would help us with it. " * 6
@@ -54,6 +59,70 @@ def test_a_saved_page(read, declared, real):
 def test_a_page_with_a_damaged_byte_is_kept_and_mentioned(read, caplog):
     (document,), _ = read("a.html", b'<html><meta charset="utf-8"><p>Caf\xc3\xa9 \xff day</p>')
     assert "Café \ufffd day" in document.html and "U+FFFD" in caplog.text
+
+
+def test_each_review_in_json_ld_is_a_document_unless_the_page_is_an_article(read, caplog):
+    reviews = [
+        {
+            "@type": "Review",
+            "reviewBody": "Snug &amp; dry",
+            "datePublished": "2024-03-01",
+            "reviewRating": {"ratingValue": 5},
+        },
+        {
+            "@type": "Review",
+            "reviewBody": "It leaked",
+            "reviewRating": {"ratingValue": "1", "bestRating": 10},
+        },
+    ]
+    html = '<html><script type="application/ld+json">{}</script><p>A tent for two.</p></html>'.format
+    documents, _ = read("a.html", html(json.dumps({"@type": "Product", "review": reviews})))
+    assert [(d.text, d.published) for d in documents] == [("Snug & dry", "2024-03-01"), ("It leaked", None)]
+    assert [review.rating for review in read("a.html", reviews=True)[0]] == [5, 1]
+    (post,), _ = read(
+        "b.html", html(json.dumps({"@type": "Recipe", "datePublished": "2024-02-01", "review": reviews}))
+    )
+    assert (main_text(post.html)[1], post.published) == ("A tent for two.", "2024-02-01")
+    assert "reviews in an article's JSON-LD (2)" in caplog.text
+
+
+def test_a_wordpress_export_gives_its_posts(read, caplog):
+    item = "<item><title>{0}</title><wp:post_type>{0}</wp:post_type><wp:status>{1}</wp:status></item>".format
+    items = (
+        item("attachment", "inherit") * 2
+        + item("post", "publish")
+        + item("post", "trash")
+        + item("custom_css", "")
+    )
+    content = (
+        f'<rss version="2.0" xmlns:wp="http://wordpress.org/export/1.2/"><channel>{items}</channel></rss>'
+    )
+    assert [document.title for document in read("a.xml", content)[0]] == ["post"]
+    assert "'attachment' (2)" in caplog.text and "'trash' (1)" in caplog.text
+
+
+def test_scrapys_xml_reads_as_its_json_does(read, texts):
+    items = [
+        {"title": ["Tent"], "body": ["Not", "dry"], "tags": ["a"]},
+        {"body": "Café", "url": "https://a.test"},
+    ]
+    Path("crawl").mkdir()
+    with Path("crawl/items.xml").open("wb") as file:
+        exporter = XmlItemExporter(file)
+        exporter.start_exporting()
+        for item in items:
+            exporter.export_item(item)
+        exporter.finish_exporting()
+    assert read("crawl") == read("a.json", json.dumps(items))
+    assert texts("crawl/items.xml") == ["Not dry", "Café"]
+
+
+def test_other_xml_names_the_field_that_works(read, texts):
+    assert (
+        "--text-field 'words'"
+        in read("a.xml", '<all><one n="1"><words>So <b>good</b></words></one></all>')[1][0]
+    )
+    assert texts("a.xml", fields=Fields((("text", "words"),))) == ["So good"]
 
 
 def test_rss_gives_the_full_content(read):
@@ -122,6 +191,33 @@ def test_warc_and_wet(read, packed):
         (None, "Plain café", "https://a.test/"),
     ]
     assert not errors
+
+
+@pytest.mark.parametrize(
+    ("packing", "pack"),
+    [("br", brotli.compress), ("x-gzip", gzip.compress), ("deflate", zlib.compress), ("gzip", bytes)],
+)
+def test_a_response_is_unpacked_and_its_chunks_joined(read, packing, pack):
+    body = pack(b"<p>Good</p>")
+    chunks = b"3\r\n%b\r\n%x\r\n%b\r\n0\r\n\r\n" % (body[:3], len(body) - 3, body[3:])
+    headers = HTML | {"Content-Encoding": packing}
+    records = [(headers, body), (headers | {"Transfer-Encoding": "chunked"}, chunks)]
+    documents, errors = read("a.warc", archive(*(("response", "200 OK", *record) for record in records)))
+    assert ([document.html for document in documents], errors) == (["<p>Good</p>"] * 2, [])
+
+
+def test_a_response_that_cannot_be_unpacked_is_refused(read):
+    record = ("response", "200 OK", HTML | {"Content-Encoding": "compress"}, b"\x1f\x9d\x90")
+    documents, (error,) = read("a.warc", archive(record))
+    assert not documents and "'compress'" in error
+
+
+@pytest.mark.parametrize("kind", ["text/xml", "application/xml", "text/html"])
+def test_a_feed_in_a_warc_is_known_by_its_content(read, caplog, kind):
+    bodies = ((kind, RSS.encode()), ("text/xml", b"<urlset/>"))
+    records = (("response", "200 OK", {"Content-Type": kind}, body) for kind, body in bodies)
+    assert [d.html for d in read("a.warc", archive(*records))[0]] == ["<p>Whole café</p>", "Only a summary"]
+    assert "no page, feed or plain text (1)" in caplog.text
 
 
 def test_a_warc_cut_short_gives_no_half_page(read):
