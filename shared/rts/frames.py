@@ -52,7 +52,7 @@ def _is_missing(value: Any) -> bool:
 def inputs(given: Iterable[Any]) -> Iterator[Any]:
     """A frame's rows as documents, or other items with pandas' and NumPy's values made plain."""
     if _library(given, "DataFrame"):
-        yield from documents(given)
+        yield from documents(given, meta=True)
         return
     series = _library(given, "Series")
     for item in given:
@@ -69,9 +69,15 @@ def inputs(given: Iterable[Any]) -> Iterator[Any]:
 
 
 def documents(
-    data: Any, text_field: str | Sequence[str] = (), fields: Mapping[str, str] | None = None
+    data: Any,
+    text_field: str | Sequence[str] = (),
+    fields: Mapping[str, str] | None = None,
+    meta: bool = False,
 ) -> Iterator[Document]:
-    """One document for each row of a frame or a series, with its columns known by name as a file's are."""
+    """One document for each row of a frame or a series, with its columns known by name as a file's are.
+
+    Columns that have no role are read only for `meta`, so they may otherwise hold anything.
+    """
     texts = (text_field,) if isinstance(text_field, str) else text_field
     named = Fields((*(("text", name) for name in texts), *(fields or {}).items()))
     if _library(data, "Series"):
@@ -86,8 +92,9 @@ def documents(
             f"no text column among {list(names)}; name it, as in score_frame(data, text_field=...)"
         )
     cells = data.iter_rows() if hasattr(type(data), "iter_rows") else data.itertuples(index=False, name=None)
-    rows = ((number, dict(zip(names, map(_builtin, row), strict=True))) for number, row in enumerate(cells))
-    return documents_from(rows, named, "row")
+    used = set(names) if meta else {key[0] for keys in layout_of(names, named).roles.values() for key in keys}
+    records = ({n: _builtin(cell) for n, cell in zip(names, row, strict=True) if n in used} for row in cells)
+    return documents_from(enumerate(records), named, "row")
 
 
 def target_names(results: Iterable[Result]) -> list[str]:

@@ -44,7 +44,7 @@ def test_numpy_and_pandas_values_are_accepted():
 
 
 def test_columns_can_be_named():
-    data = pd.DataFrame({"words": ["Good"], "brand": ["Acme"], "when": [pd.NaT]})
+    data = pd.DataFrame({"words": ["Good"], "brand": ["Acme"], "when": [pd.NaT], "shape": [object()]})
     (document,) = frames.documents(data, "words", {"targets": "brand", "published": "when"})
     assert (document.text, document.targets, document.published) == ("Good", ("Acme",), None)
     with pytest.raises(InputError, match="text_field"):
