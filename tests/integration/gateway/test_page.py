@@ -23,7 +23,7 @@ def browser():
 def page(browser, stack):
     """Fails its test on a script error, a breach of the page's policy, or a request to another host."""
     home, faults = link_of(stack).partition("#")[0], []
-    with browser.new_context(base_url=home) as context:
+    with browser.new_context(base_url=home, permissions=["clipboard-read", "clipboard-write"]) as context:
         page = context.new_page()
         page.set_default_timeout(90_000)
         page.on("pageerror", faults.append)
@@ -36,16 +36,62 @@ def page(browser, stack):
     assert faults == []
 
 
+def type_in(page, label, text):
+    """Replace a field's text key by key. `fill` sends no keys, so it passes where a person would be stuck."""
+    page.get_by_label(label, exact=True).click()
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.type(text)
+
+
+def paste_in(page, label, text):
+    page.get_by_label(label, exact=True).click()
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.press("ControlOrMeta+V")
+
+
+def test_a_text_is_typed_corrected_and_scored_with_the_keyboard_alone(page, stack):
+    page.goto(link_of(stack))
+    box = page.get_by_label("Text", exact=True)
+    expect(page.locator("#health")).to_be_visible()
+    for _ in ("the link to the API", "the health link", "the box"):
+        page.keyboard.press("Tab")
+    expect(box).to_be_focused()
+    page.keyboard.type("The Quillo is wonderful.\nI love itt")
+    page.keyboard.press("Backspace")
+    page.keyboard.press("ControlOrMeta+Enter")
+    expect(box).to_have_value("The Quillo is wonderful.\nI love it")
+    expect(page.locator("#verdict .label")).to_have_text("positive")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Quillo\n")
+    expect(page.locator("#verdict .tag")).to_contain_text("Quillo positive")
+    page.keyboard.press("Shift+Tab")
+    expect(box).to_be_focused()
+
+
+def test_tab_reaches_every_field_and_each_takes_keys(page, stack):
+    page.goto(link_of(stack))
+    page.get_by_label("Text", exact=True).click()
+    fields = page.locator("main input, main textarea").all()
+    for field in fields:
+        for _ in range(200):  # The feed's documents lie between some of them.
+            if field.evaluate("field => field === document.activeElement"):
+                break
+            page.keyboard.press("Tab")
+        page.keyboard.type("a.#")
+    assert [field.input_value() for field in fields] == ["a.#"] * 5
+
+
 def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http):
     reply = page.goto("/#token=wrong")
     assert "default-src 'none'" in reply.headers["content-security-policy"]
     expect(page.locator("#gate")).to_contain_text("refused")
-    page.get_by_label("Token").fill(link_of(stack))
+    paste_in(page, "Token", link_of(stack))
     page.keyboard.press("Enter")
 
     text = f"\U0001f4e6\U0001f4e6 The \U0001d4d0 Quillo {MARKUP} is terrible, an awful waste of money."
-    page.get_by_label("Text", exact=True).fill(text)
-    page.get_by_label("Targets").fill("Quillo, Norvane")
+    paste_in(page, "Text", text)
+    type_in(page, "Targets", "Quillo, Norvane")
     page.get_by_role("button", name="Score").click()
     expect(page.locator("#verdict .label")).to_have_text("negative")
     expect(page.locator("#verdict blockquote")).to_have_text(text)
@@ -57,7 +103,7 @@ def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http)
 
     page.get_by_label("Profile").select_option("paper")
     expect(page.locator("#verdict dl")).not_to_contain_text("Intensity")
-    page.get_by_label("Text", exact=True).fill("...")
+    type_in(page, "Text", "...")
     page.get_by_role("button", name="Score").click()
     expect(page.locator("#verdict .label")).to_have_text("unsupported")
 
@@ -65,7 +111,7 @@ def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http)
 def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, http, channel):
     subject, name = channel.replace("-", "x"), f"Acme{MARKUP}"
     page.goto(link_of(stack))
-    page.get_by_label("Topic pattern").fill(f"{channel}.#")
+    type_in(page, "Topic pattern", f"{channel}.#")
     page.keyboard.press("Enter")
     assert "token" not in page.url
     good = {"text": f"The {subject} is excellent, I love it. {name}", "url": "https://www.a.example/1"}
@@ -81,7 +127,7 @@ def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, 
     expect(page.locator("#verdict blockquote")).to_have_text(good["text"])
 
     wait_for(lambda: http.get("/v1/search", params={"q": subject}).json().get("matches") == 2)
-    page.get_by_label("Subject").fill(subject)
+    type_in(page, "Subject", subject)
     page.keyboard.press("Enter")
     expect(page.locator("#sides .positive .text")).to_contain_text("excellent")
     expect(page.locator("#sides .negative .text b")).to_have_text(subject)
@@ -97,7 +143,7 @@ def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, 
 
     page.set_viewport_size({"width": 340, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 340
-    page.get_by_label("Topic pattern").fill("negative")
+    type_in(page, "Topic pattern", "negative")
     page.keyboard.press("Enter")
     expect(page.locator("#feed-note")).to_contain_text("can match no topic")
 

@@ -1,10 +1,10 @@
-// One result in full: the verdict, the charged terms in their text, the evidence and the cases.
+// One result in full: the verdict, the weighted terms in their text, the evidence and the cases.
 
 import { post } from "./api.js";
 import { $, clip, el, link, marked, onSubmit, panel, percent, side, signed, spaced } from "./dom.js";
 
 const SHOWN_CHARACTERS = 100_000;
-// A weak term is listed, but not highlighted. In the rts profile, weights from FULL up look alike.
+// A weak term is listed, but not highlighted. Where weights are logits, those from FULL up look alike.
 const FAINT = 0.25;
 const FULL = 1.5;
 const EXAMPLES = [
@@ -12,6 +12,9 @@ const EXAMPLES = [
   ["We waited an hour for cold soup, and nobody apologised. Not worth the money, and I won't be back.", ""],
   ["I did not expect to love a book about moss, but it is warm, funny and never dull.", ""],
 ];
+
+/** The paper's algorithm has a scale of its own. In the other profiles, the evidence sums to the logit. */
+const inLogits = (result) => result.profile !== "paper";
 
 const draw = panel($("#verdict"));
 
@@ -36,13 +39,15 @@ export function start() {
   };
   onSubmit(form, score);
   profile.onchange = () => text.value && score();
-  text.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
+  text.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
   draw(async () => el("p.empty", "The verdict appears here, with the words and the labelled reviews behind it. Paste a text, try an example, or pick a document from the feed."));
 }
 
 export function highlighted(result, length) {
   const strongest = Math.max(...result.terms.map(({ weight }) => Math.abs(weight)), 1e-9);
-  const strength = (weight) => Math.min(Math.abs(weight) / (result.profile === "rts" ? FULL : strongest), 1);
+  const strength = (weight) => Math.min(Math.abs(weight) / (inLogits(result) ? FULL : strongest), 1);
   const terms = result.terms
     .filter(({ weight }) => strength(weight) >= FAINT)
     .map(({ span, weight }) => ({
@@ -59,6 +64,7 @@ function describe(result) {
     result.confidence != null && ["Sure of sign", percent(Math.min(result.confidence, 0.99))],
     result.intensity != null && ["Intensity", percent(result.intensity)],
     result.domains.length > 0 && ["Nearest domain", spaced(result.domains[0].name)],
+    result.language && ["Language", result.language],
     result.reason && ["Reason", result.reason],
   ].filter(Boolean);
   return [
@@ -78,17 +84,24 @@ function describe(result) {
 }
 
 function target({ name, label, score, spans }) {
-  const said = spans.length ? `${label} ${score == null ? "" : signed(score)}` : "not mentioned";
+  const said = label === "absent" || !spans.length ? "not mentioned" : `${label} ${score == null ? "" : signed(score)}`;
   return el(`span.tag.${label}`, el("bdi", clip(name, 60)), " ", el("span", said));
 }
 
-function evidence({ terms, evidence: parts, profile }) {
-  const rest = { "other terms": parts.other_terms, cases: parts.cases, bias: parts.bias };
+function evidence(result) {
+  const { terms, evidence: parts } = result;
+  const rest = {
+    "other terms": parts.other_terms,
+    // The encoder is left out where it was not asked.
+    ...(parts.encoder ? { encoder: parts.encoder } : {}),
+    cases: parts.cases,
+    bias: parts.bias,
+  };
   const rows = [
     ...terms.map(({ term, weight }) => [el("bdi", { title: clip(term, 200) }, clip(term, 200)), weight]),
-    ...(profile === "rts" ? Object.entries(rest).map(([name, weight]) => [el("i", name), weight]) : []),
+    ...(inLogits(result) ? Object.entries(rest).map(([name, weight]) => [el("i", name), weight]) : []),
   ];
-  const longest = Math.max(...rows.map(([, weight]) => Math.abs(weight)), profile === "rts" ? 1 : 1e-9);
+  const longest = Math.max(...rows.map(([, weight]) => Math.abs(weight)), inLogits(result) ? 1 : 1e-9);
   return el(
     "ul.evidence",
     rows.map(([name, weight]) =>
