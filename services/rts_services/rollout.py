@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rts.bus import leases
 from rts.bus.connection import Bus
-from rts.casebase.opensearch import OpenSearchCases, connect, outages
+from rts.casebase.opensearch import OpenSearchCases, connect, create_index, outages
 from rts.casebase.store import Store
 from rts.errors import StoreError
 
@@ -14,7 +14,7 @@ FORMAT = 1
 CLAIMS = "rts-claims"
 INSTALL_SECONDS = 600
 _CLAIMS_INDEX = {
-    "settings": {"number_of_shards": 1, "auto_expand_replicas": "0-1"},
+    "settings": {"number_of_shards": 1},
     "mappings": {"dynamic": False},
 }
 
@@ -58,7 +58,7 @@ class Rollout:
     def _claim(self, versions: set[str], installing_until: float = 0) -> None:
         body = {"format": FORMAT, "versions": sorted(versions), "installing_until": installing_until}
         with outages():
-            self._client.indices.create(index=CLAIMS, body=_CLAIMS_INDEX, ignore=400, request_timeout=120)
+            create_index(self._client, CLAIMS, _CLAIMS_INDEX)
             self._client.index(
                 index=CLAIMS, id=self._bus.state().namespace, body=body, refresh=True, request_timeout=120
             )

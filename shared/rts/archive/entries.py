@@ -29,7 +29,6 @@ _WORDS = {
 }
 INDEX = {
     "settings": {
-        "auto_expand_replicas": "0-1",
         "refresh_interval": "1s",
         "analysis": {
             "filter": {"possessive": {"type": "stemmer", "language": "possessive_english"}},

@@ -8,7 +8,7 @@ import msgspec
 from opensearchpy import OpenSearch, exceptions
 
 from rts.archive import entries
-from rts.casebase.opensearch.client import outages
+from rts.casebase.opensearch.client import create_index, outages
 from rts.errors import StoreError, UnavailableError
 from rts.records import Result
 
@@ -57,12 +57,7 @@ class Archive:
         if not self.exists():
             body: dict[str, Any] = entries.INDEX | {"aliases": {self.name: {}}}
             with outages():
-                try:
-                    index = f"{self.name}-{entries.FORMAT}"
-                    self._client.indices.create(index=index, body=body, request_timeout=_WRITE_SECONDS)
-                except exceptions.RequestError as error:
-                    if error.error != "resource_already_exists_exception":
-                        raise
+                create_index(self._client, f"{self.name}-{entries.FORMAT}", body)
 
     def keep(self, deliveries: Sequence["Delivery"]) -> list[tuple["Delivery", str]]:
         """Store results. Returns those that could not be made searchable, each with its cause.

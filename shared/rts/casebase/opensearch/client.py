@@ -1,6 +1,6 @@
-"""Connecting to OpenSearch, and what its errors mean."""
+"""Connecting to OpenSearch, keeping within its limits, and what its errors mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -11,6 +11,10 @@ from opensearchpy import JSONSerializer, OpenSearch, exceptions
 from rts.errors import InputError, UnavailableError
 
 _SEARCH_SECONDS = 10
+WRITE_SECONDS = 300
+# Hosted clusters on small machines refuse a request over 10 MiB.
+REQUEST_BYTES = 5_000_000
+_MAX_ZONES = 6
 
 
 class _Serializer(JSONSerializer):
@@ -47,6 +51,52 @@ def connect(url: str) -> OpenSearch:
         raise InputError(f"RTS_OPENSEARCH_URL is wrong: {error}") from None
 
 
+def create_index(client: OpenSearch, name: str, body: dict[str, Any]) -> None:
+    """Create an index, unless it exists. Unless `body` says otherwise, it has a replica if there is room.
+
+    A cluster that enforces balance between zones wants as many copies as zones, and is given them.
+    """
+    # A nearly full cluster refuses to create any index, even one that it has.
+    if client.indices.exists(index=name):
+        return
+    for copies in range(2, _MAX_ZONES + 1):
+        settings = {"auto_expand_replicas": f"0-{copies - 1}"} | body.get("settings", {})
+        try:
+            client.indices.create(
+                index=name, body=body | {"settings": settings}, request_timeout=WRITE_SECONDS
+            )
+            return
+        except exceptions.RequestError as error:
+            if error.error == "resource_already_exists_exception":
+                return
+            if "awareness attributes" not in str(error) or copies == _MAX_ZONES:
+                raise
+
+
+def request_bodies(items: Iterable[bytes]) -> Iterator[bytes]:
+    """The items of a bulk or msearch request, joined into bodies of at most REQUEST_BYTES."""
+    body = bytearray()
+    for item in items:
+        if body and len(body) + len(item) > REQUEST_BYTES:
+            yield bytes(body)
+            body.clear()
+        body += item
+    if body:
+        yield bytes(body)
+
+
+def explain(error: dict[str, Any]) -> str:
+    """OpenSearch's own reason for an error, and what to do. Its reason to refuse a document may quote it."""
+    cause = (error.get("root_cause") or [error])[0]
+    kind, reason = str(cause.get("type")), " ".join(str(cause.get("reason") or "no reason given").split())
+    fix = "see its log"
+    if kind.endswith("block_exception"):
+        fix = "free space on its disk, or lift the block"
+    elif kind == "security_exception":
+        fix = "check the user in its URL, and that user's permissions"
+    return f"{kind}: {reason[:300].rstrip(';.')}; {fix}"
+
+
 @contextmanager
 def outages() -> Iterator[None]:
     """Turn the client's errors into UnavailableError: nothing that OpenSearch says is a document's fault."""
@@ -62,9 +112,12 @@ def outages() -> Iterator[None]:
             f"cannot reach OpenSearch ({cause}); start it, or check RTS_OPENSEARCH_URL"
         ) from None
     except exceptions.TransportError as error:
-        fix = "check the user and password in its URL" if error.status_code in (401, 403) else "see its log"
-        raise UnavailableError(
-            f"OpenSearch answered {error.status_code} ({str(error.error)[:200]}); {fix}"
-        ) from None
+        if error.status_code == 401:
+            cause = "check the user and password in its URL"
+        elif isinstance(error.info, dict) and isinstance(error.info.get("error"), dict):
+            cause = explain(error.info["error"])
+        else:  # A proxy's words, or a hosting service's.
+            cause = " ".join(str(error.error).split())[:300]
+        raise UnavailableError(f"OpenSearch answered {error.status_code}: {cause}") from None
     except exceptions.SerializationError:
         raise UnavailableError("OpenSearch sent a reply that is not JSON; check RTS_OPENSEARCH_URL") from None

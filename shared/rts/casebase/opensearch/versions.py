@@ -5,9 +5,8 @@ and the tables of cases are stored beside them in chunks. A version's manifest i
 that can be found is whole.
 """
 
-import base64
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,16 +14,14 @@ import msgspec
 from opensearchpy import OpenSearch, exceptions
 
 from rts.casebase.files import PartFolder
-from rts.casebase.opensearch.client import outages
-from rts.casebase.opensearch.search import OpenSearchEngine
+from rts.casebase.opensearch import parts
+from rts.casebase.opensearch.client import WRITE_SECONDS, create_index, explain, outages, request_bodies
+from rts.casebase.opensearch.search import OpenSearchEngine, count_cases
 from rts.casebase.version import Manifest, Version
 from rts.errors import UnavailableError, UnknownVersionError
 from rts.records import Profile
 
-_CHUNK_BYTES = 2_000_000
 _DATA = "-data"
-_BULK_CASES = 2_000
-_LOAD_SECONDS = 300
 _SETTINGS = {"number_of_shards": 1, "auto_expand_replicas": "0-all"}
 _CASE_FIELDS = {"case": {"type": "integer", "index": False}} | {
     p: {"type": "rank_features"} for p in get_args(Profile)
@@ -50,106 +47,65 @@ class OpenSearchCases:
         }
 
     def install(self, version: Version) -> None:
-        """Make a version whole in OpenSearch. What is already there is kept."""
+        """Make a version whole in OpenSearch. What is there is checked, and replaced if it is damaged."""
         with outages():
             self._create(self._versions, {"enabled": False})
-            self._create(self._chunks, {"dynamic": False, "properties": {"part": {"type": "keyword"}}})
-            for segment, index in self._indexes(version.manifest).items():
-                self._index_cases(version, segment, index)
+            self._create(self._chunks, parts.MAPPINGS)
+            for segment, alias in self.damaged_indexes(version).items():
+                self._index_cases(version, segment, alias)
             for name, digest in _stored_parts(version.manifest).items():
-                data = version.parts[name]
-                for number, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
-                    if not self._client.exists(index=self._chunks, id=f"{digest}-{number}"):
-                        chunk = base64.b64encode(data[start : start + _CHUNK_BYTES]).decode()
-                        body = {"part": digest, "size": len(data), "data": chunk}
-                        self._client.index(
-                            index=self._chunks,
-                            id=f"{digest}-{number}",
-                            body=body,
-                            request_timeout=_LOAD_SECONDS,
-                        )
+                parts.upload(self._client, self._chunks, digest, version.parts[name])
             self._client.index(
                 index=self._versions, id=version.id, body=msgspec.to_builtins(version.manifest), refresh=True
             )
 
+    def damaged_indexes(self, version: Version) -> dict[str, str]:
+        """The version's indexes that are missing or hold the wrong number of cases, by segment."""
+        indexes = self._indexes(version.manifest).items()
+        with outages():
+            return {
+                s: index for s, index in indexes if count_cases(self._client, index) != _size_of(version, s)
+            }
+
     def _create(self, index: str, mappings: dict[str, Any], **settings: Any) -> None:
-        try:
-            body = {"settings": _SETTINGS | settings, "mappings": mappings}
-            self._client.indices.create(index=index, body=body, request_timeout=_LOAD_SECONDS)
-        except exceptions.RequestError as error:
-            if error.error != "resource_already_exists_exception":
-                raise
-        self._client.cluster.health(index=index, wait_for_status="yellow", request_timeout=_LOAD_SECONDS)
+        create_index(self._client, index, {"settings": _SETTINGS | settings, "mappings": mappings})
+        self._client.cluster.health(index=index, wait_for_status="yellow", request_timeout=WRITE_SECONDS)
 
     def _index_cases(self, version: Version, segment: str, alias: str) -> None:
         """Searches go through an alias that is added last, so none can meet a half-built index."""
-        if self._client.indices.exists_alias(name=alias):
-            return
+        for damaged in self._client.indices.get_alias(index=alias, ignore_unavailable=True):
+            self._client.indices.delete(index=damaged, ignore=404)
         index = alias + _DATA
         mappings = {"_source": {"enabled": False}, "dynamic": "strict", "properties": _CASE_FIELDS}
         self._create(index, mappings, refresh_interval="-1", **{"requests.cache.enable": False})
-        count = len(version.segments[segment].stars)
-        fields = {profile: version.postings(segment, profile).bags(count) for profile in get_args(Profile)}
-        for first in range(0, count, _BULK_CASES):
-            lines = []
-            for case in range(first, min(first + _BULK_CASES, count)):
-                source: dict[str, Any] = {"case": case}
-                for profile, bags in fields.items():
-                    span = slice(*bags.offsets[case : case + 2])
-                    source[profile] = dict(
-                        zip(bags.keys[span].tolist(), bags.weights[span].tolist(), strict=True)
-                    )
-                lines += [{"index": {"_id": str(case)}}, source]
-            body = msgspec.json.Encoder().encode_lines(lines)
-            reply = self._client.bulk(
-                index=index, body=body, filter_path="items.*.error", request_timeout=_LOAD_SECONDS
-            )
-            if reply:
-                cause = reply["items"][0]["index"]["error"]["type"]
-                raise UnavailableError(
-                    f"OpenSearch refused some cases ({cause}); see its log, then load again"
-                )
-        self._client.indices.forcemerge(index=index, max_num_segments=1, request_timeout=_LOAD_SECONDS)
-        self._client.indices.refresh(index=index, request_timeout=_LOAD_SECONDS)
-        if self._client.count(index=index)["count"] != count:
-            raise UnavailableError(
-                f"OpenSearch did not keep all the cases of {index}; see its log, then load again"
-            )
+        for body in request_bodies(_bulk_items(version, segment)):
+            if reply := self._client.bulk(
+                index=index, body=body, filter_path="items.*.error", request_timeout=WRITE_SECONDS
+            ):
+                cause = explain(reply["items"][0]["index"]["error"])
+                raise UnavailableError(f"OpenSearch refused some cases: {cause}")
+        self._client.indices.forcemerge(index=index, max_num_segments=1, request_timeout=WRITE_SECONDS)
+        self._client.indices.refresh(index=index, request_timeout=WRITE_SECONDS)
+        if count_cases(self._client, index) != _size_of(version, segment):
+            self._client.indices.delete(index=index, ignore=404)
+            raise UnavailableError(f"{index} changed while it was being built; run `rts load` again")
         self._client.indices.put_alias(index=index, name=alias)
 
     def load(self, version_id: str, home: Path) -> Version:
-        """A version that searches OpenSearch. Its other parts are cached under `home`."""
-        cache = PartFolder(home / "cache" / self._prefix)
+        """A version that searches OpenSearch. Parts that the wheel lacks are cached under `home`."""
         with outages():
             try:
-                source = self._client.get(index=self._versions, id=version_id)["_source"]
-                manifest = msgspec.convert(source, Manifest)
-                parts = {name: self._part(digest, cache) for name, digest in _stored_parts(manifest).items()}
-            except exceptions.NotFoundError:
-                raise UnknownVersionError(
-                    f"OpenSearch lacks version {version_id}; load the case base"
-                ) from None
-            cache.keep_only({digest for kept in self._manifests().values() for digest in kept.parts.values()})
-        return Version(parts, manifest, OpenSearchEngine(self._client, self._indexes(manifest)))
-
-    def _part(self, digest: str, cache: PartFolder) -> bytes | memoryview:
-        try:
-            if hashlib.sha256(cached := cache.get(digest)).hexdigest() == digest:
-                return cached
-        except FileNotFoundError:
-            pass
-        data, size = bytearray(), 1
-        while len(data) < size:
-            chunk = self._client.get(index=self._chunks, id=f"{digest}-{len(data) // _CHUNK_BYTES}")[
-                "_source"
-            ]
-            data += base64.b64decode(chunk["data"])
-            size = chunk["size"]
-        if cache.put(memoryview(data)) != digest:
-            raise UnavailableError(
-                f"a part in {self._chunks} is damaged; delete that index and load the case base"
-            )
-        return memoryview(data)
+                manifests = self._manifests()
+            except (exceptions.NotFoundError, msgspec.ValidationError):
+                manifests = {}
+        if (manifest := manifests.get(version_id)) is None or manifest.id != version_id:
+            raise UnknownVersionError(f"OpenSearch lacks version {version_id}; run `rts load`")
+        cache = PartFolder(home / "cache" / self._prefix)
+        cache.keep_only({digest for kept in manifests.values() for digest in kept.parts.values()})
+        remote = parts.RemoteParts(self._client, self._chunks, _stored_parts(manifest), cache)
+        engine = OpenSearchEngine(self._client, self._indexes(manifest), lambda name: _size_of(version, name))
+        version = Version(remote, manifest, engine)
+        return version
 
     def _manifests(self) -> dict[str, Manifest]:
         reply = self._client.search(index=self._versions, size=1_000, allow_partial_search_results=False)
@@ -169,6 +125,21 @@ class OpenSearchCases:
             self._client.indices.refresh(index=self._chunks)
             unused = {"query": {"bool": {"must_not": {"terms": {"part": digests}}}}}
             self._client.delete_by_query(index=self._chunks, body=unused, conflicts="proceed")
+
+
+def _size_of(version: Version, segment: str) -> int:
+    return len(version.segments[segment].stars)
+
+
+def _bulk_items(version: Version, segment: str) -> Iterator[bytes]:
+    count, encoder = _size_of(version, segment), msgspec.json.Encoder()
+    fields = {profile: version.postings(segment, profile).bags(count) for profile in get_args(Profile)}
+    for case in range(count):
+        source: dict[str, Any] = {"case": case}
+        for profile, bags in fields.items():
+            span = slice(*bags.offsets[case : case + 2])
+            source[profile] = dict(zip(bags.keys[span].tolist(), bags.weights[span].tolist(), strict=True))
+        yield encoder.encode_lines([{"index": {"_id": str(case)}}, source])
 
 
 def _stored_parts(manifest: Manifest) -> dict[str, str]:
