@@ -24,6 +24,8 @@ x-redis: &redis
 
 x-urls: &urls
   RTS_REDIS_URL: redis://default:${RTS_REDIS_PASSWORD:?run deploy/secrets.sh}@redis:6379/0
+  # The dispatcher empties the lists that match. Delete this setting if that Redis is not RTS's alone.
+  RTS_LISTS: ${RTS_LISTS:-*:items}
   RTS_BROKER_URL: redis://default:${RTS_BROKER_PASSWORD:?run deploy/secrets.sh}@broker:6379/0
   RTS_OPENSEARCH_URL: http://rts:${RTS_OPENSEARCH_PASSWORD:?run deploy/secrets.sh}@opensearch:9200
 
@@ -34,7 +36,6 @@ x-environment: &environment
   RTS_ARCHIVE_DAYS: ${RTS_ARCHIVE_DAYS:-}
   RTS_BATCH_DOCUMENTS: ${RTS_BATCH_DOCUMENTS:-}
   RTS_KOMBU_QUEUES: ${RTS_KOMBU_QUEUES:-}
-  RTS_LISTS: ${RTS_LISTS:-}
   RTS_LOG_LEVEL: ${RTS_LOG_LEVEL:-}
   RTS_REPEAT_SECONDS: ${RTS_REPEAT_SECONDS:-}
   RTS_STAGE_SECONDS: ${RTS_STAGE_SECONDS:-}

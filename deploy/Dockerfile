@@ -1,8 +1,7 @@
 # One image for every service. From the repository's root: docker build -f deploy/Dockerfile .
 ARG PYTHON=3.11.16
 
-# The full image has the C++ compiler that pycld2 needs on ARM, for which it has no wheel.
-FROM python:${PYTHON}-trixie AS build
+FROM python:${PYTHON}-slim-trixie AS build
 RUN pip install --no-cache-dir uv==0.14.0
 ENV UV_PROJECT_ENVIRONMENT=/opt/rts UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /src

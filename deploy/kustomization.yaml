@@ -28,6 +28,8 @@ configMapGenerator:
   - name: settings
     literals:
       - RTS_ARCHIVE_DAYS=30
+      # The dispatcher empties the lists that match. Delete this setting if the Redis is not RTS's alone.
+      - RTS_LISTS=*:items
       - RTS_MONITOR_HOST=0.0.0.0
 
 patches:
@@ -39,5 +41,7 @@ patches:
     target: {kind: Deployment, labelSelector: role=worker}
   - path: kubernetes/patches/gateway.yaml
     target: {kind: Deployment, name: gateway}
+  - path: kubernetes/patches/scorer.yaml
+    target: {kind: Deployment, name: scorer}
   - path: kubernetes/patches/scaling.yaml
     target: {kind: ScaledObject}

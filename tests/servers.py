@@ -13,7 +13,7 @@ from pathlib import Path
 
 import redis
 
-from rts_services.stack import servers
+from rts_services.stack import opensearch, servers
 
 REDIS_IMAGE = "redis:8.2.1"
 OPENSEARCH_IMAGE = "opensearchproject/opensearch:3.5.0"
@@ -75,7 +75,6 @@ class Local:
             self.process = subprocess.Popen(
                 server.command,
                 env=os.environ | server.environment,
-                user=server.user,
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -96,7 +95,14 @@ class Local:
 
 
 def local_opensearch(heap_mb=768):
-    return Local(lambda folder: servers.opensearch(folder, servers.free_port(), heap_mb=heap_mb))
+    """It has no password, so that a test can put a proxy of its own in front."""
+
+    def describe(folder):
+        server = opensearch.server(folder, servers.free_port(), None, heap_mb=heap_mb)
+        server.command.append("-Enode.attr.zone=a")  # For the tests that balance between zones.
+        return server
+
+    return Local(describe)
 
 
 @contextlib.contextmanager
@@ -119,7 +125,7 @@ def opensearch_server():
     if has_docker():
         from testcontainers.community.opensearch import OpenSearchContainer
 
-        with OpenSearchContainer(OPENSEARCH_IMAGE) as container:
+        with OpenSearchContainer(OPENSEARCH_IMAGE).with_env("node.attr.zone", "a") as container:
             config = container.get_config()
             yield f"http://{config['host']}:{config['port']}"
     else:

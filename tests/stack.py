@@ -112,3 +112,15 @@ def receive(subscriber, count, seconds=120):
         subscriber.ack(deliveries)
         results += [delivery.result for delivery in deliveries]
     return results
+
+
+def ended(processes):
+    """Whether all that `Stack.processes` found have ended."""
+
+    def running(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(running(process) for some in processes.values() for process in some)

@@ -90,14 +90,14 @@ metadata:
   name: scorer
 spec:
   scaleTargetRef: {name: scorer}
-  maxReplicaCount: 4
+  maxReplicaCount: 16
   triggers:
     - type: metrics-api
       metadata:
         url: http://metrics.rts.svc:8471/metrics
         format: prometheus
         valueLocation: rts_stage_backlog_documents{stage="scorer"}
-        targetValue: "1000"
+        targetValue: "100"  # The encoder makes a document far slower here than in any other stage.
     - type: metrics-api
       metadata:
         url: http://metrics.rts.svc:8471/metrics

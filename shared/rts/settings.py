@@ -16,6 +16,10 @@ Port = Annotated[int, msgspec.Meta(ge=1, le=65_535)]
 URLS = ("redis_url", "broker_url", "opensearch_url")
 
 
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Each field `name` is set by the variable RTS_NAME. docs/running.md explains them."""
 
@@ -25,7 +29,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     opensearch_url: str | None = None
     corpus_url: str | None = None
 
-    lists: str = "*:items"
+    lists: str = "none"
     kombu_queues: str = "rts.documents"
     repeat_seconds: Annotated[int, msgspec.Meta(ge=0)] = 300
     redis_memory_mb: Annotated[int, msgspec.Meta(ge=16)] = 1024
@@ -34,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     stage_seconds: Count = 15
     min_retrievers: Count = 1
     max_retrievers: Count = 4
+    max_workers: Count = msgspec.field(default_factory=lambda: min(_usable_cores(), 8))
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     monitor_host: str = "127.0.0.1"
@@ -58,6 +63,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def to_env(self) -> dict[str, str]:
         values = msgspec.structs.asdict(self)
         return {f"RTS_{name.upper()}": str(value) for name, value in values.items() if value is not None}
+
+    def worker_range(self, stage: str) -> tuple[int, int]:
+        """The fewest and the most workers that `rts up` runs of a stage."""
+        return (self.min_retrievers, self.max_retrievers) if stage == "retriever" else (1, self.max_workers)
 
     @property
     def urls_file(self) -> Path:

@@ -1,4 +1,5 @@
-# Every pod that runs the RTS image. To use servers of your own, change the three URLs.
+# Every pod that runs the RTS image. To use servers of your own, change the three URLs,
+# and delete RTS_LISTS from kustomization.yaml if other applications share that Redis.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

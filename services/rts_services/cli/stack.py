@@ -80,16 +80,13 @@ def load(
     ] = 0,
 ) -> None:
     """Put this home's case base into service at RTS_REDIS_URL and RTS_OPENSEARCH_URL."""
-    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
-
-    from rts.bus.connection import Bus
+    from rts.bus.connection import Bus, retrying
     from rts.settings import Settings
     from rts_services.rollout import Rollout
 
     settings = Settings.from_env()
     opensearch_url = settings.url("opensearch")
-    outage = retry_if_exception_type(UnavailableError)
-    for attempt in Retrying(retry=outage, stop=stop_after_delay(wait), wait=wait_fixed(1), reraise=True):
+    for attempt in retrying(wait):
         with attempt:
             rollout = Rollout(Bus(settings), opensearch_url, settings.home)
             version = rollout.switch()

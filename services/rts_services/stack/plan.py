@@ -15,12 +15,14 @@ from rts.bus.connection import client_for
 from rts.bus.registry import STAGES
 from rts.errors import InputError, StoreError
 from rts.settings import URLS, Settings
-from rts_services.stack import servers
+from rts_services.stack import opensearch, servers
 from rts_services.stack.supervision import Program
 
 FORMAT = 1
 MAX_WORKERS = 16
 SCALABLE = ("dispatcher", *STAGES)
+# Where scrapy-redis puts its items. In another Redis, such a list may be another application's.
+OWN_REDIS_LISTS = "*:items"
 
 
 class _State(msgspec.Struct):
@@ -28,6 +30,8 @@ class _State(msgspec.Struct):
 
     format: int = FORMAT
     password: str = msgspec.field(default_factory=lambda: secrets.token_hex(16))
+    # Crawlers are given Redis's password, which must not open the archive.
+    opensearch_password: str = msgspec.field(default_factory=lambda: secrets.token_hex(16))
     token: str = msgspec.field(default_factory=lambda: secrets.token_urlsafe(24))
     ports: dict[str, int] = {}
 
@@ -69,12 +73,17 @@ def make(settings: Settings, extras: Collection[str]) -> Plan:
                 folder / "broker", state.port("broker"), state.password, durable=False
             )
     if not settings.opensearch_url:
-        own["opensearch"] = servers.opensearch(
-            folder / "opensearch", state.port("opensearch"), heap_mb=settings.opensearch_memory_mb
+        own["opensearch"] = opensearch.server(
+            folder / "opensearch",
+            state.port("opensearch"),
+            state.opensearch_password,
+            heap_mb=settings.opensearch_memory_mb,
         )
     chosen: dict[str, Any] = {f"{name}_url": server.url for name, server in own.items()}
     chosen["monitor_port"] = settings.monitor_port or state.port("monitor")
     chosen["gateway_token"] = settings.gateway_token or state.token
+    if "redis" in own and not os.getenv("RTS_LISTS"):
+        chosen["lists"] = OWN_REDIS_LISTS
     if not os.getenv("RTS_GATEWAY_PORT"):
         chosen["gateway_port"] = state.port("gateway")
     elif "gateway" in extras and not servers.is_free(settings.gateway_port, settings.gateway_host):
@@ -86,7 +95,7 @@ def make(settings: Settings, extras: Collection[str]) -> Plan:
     servers.write_private(settings.urls_file, "".join(lines))
 
     worker = [sys.executable, "-P", "-m", "rts_services", "worker"]
-    slots = max(MAX_WORKERS, settings.max_retrievers)
+    slots = max(MAX_WORKERS, settings.max_retrievers, settings.max_workers)
     programs = [_server(name, server) for name, server in own.items()]
     programs += [Program(role, [*worker, role], slots) for role in SCALABLE]
     programs += [
@@ -100,7 +109,7 @@ def _server(name: str, server: servers.Server) -> Program:
     variables = [
         f"{key}={value}" for key, value in ({"PATH": os.environ["PATH"]} | server.environment).items()
     ]
-    return Program(name, ["env", "-i", *variables, *server.command], server=True, user=server.user)
+    return Program(name, ["env", "-i", *variables, *server.command], server=True)
 
 
 def _read(path: Path) -> _State:

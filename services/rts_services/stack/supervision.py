@@ -57,7 +57,7 @@ directory = /
 autostart = false
 autorestart = true
 startsecs = 0
-stopwaitsecs = 15
+stopwaitsecs = 60
 killasgroup = true
 redirect_stderr = true
 stdout_logfile = logs/{name}-%(process_num)d.log
@@ -74,7 +74,6 @@ class Program:
     command: list[str]
     slots: int = 1
     server: bool = False
-    user: str | None = None
 
 
 def kill_orphans(folder: Path) -> None:
@@ -96,12 +95,12 @@ class Supervisor:
         self._folder = folder
         self.logs = folder / "logs"
         self.logs.mkdir(exist_ok=True)
+        self.logs.chmod(0o700)
         scratch = tempfile.mkdtemp(prefix="rts-up-")  # A socket's path must be short.
         servers, services = (",".join(p.name for p in programs if p.server is kind) for kind in (True, False))
         config = _HEADER.format(scratch=scratch, servers=servers, services=services)
         for program in programs:
             config += _PROGRAM.format(name=program.name, slots=program.slots)
-            config += f"user = {program.user}\n" if program.user else ""
         Path(scratch, "supervisor.conf").write_text(config)
         commands = {f"SUPERVISED_{program.name}": shlex.join(program.command) for program in programs}
         self._process = subprocess.Popen(

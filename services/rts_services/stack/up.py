@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import os
 import signal
 import socket
@@ -12,10 +13,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
-import tenacity
-
 from rts.bus import registry, status
-from rts.bus.connection import Bus
+from rts.bus.connection import Bus, retrying
+from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.errors import InputError, RtsError, UnavailableError
 from rts.settings import Settings, masked
 from rts_services import logs
@@ -43,9 +43,13 @@ def say(message: str) -> None:
 def run(settings: Settings, extras: Collection[str]) -> None:
     folder = settings.urls_file.parent
     folder.mkdir(parents=True, exist_ok=True)
+    # Under root, OpenSearch has a user id of its own, and must pass through to its folder.
+    folder.chmod(0o711 if os.geteuid() == 0 else 0o700)
+    os.umask(0o077)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with (folder / "lock").open("w") as lock, contextlib.suppress(KeyboardInterrupt):
+        os.fchmod(lock.fileno(), 0o600)  # Whoever can read it can lock it.
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -86,9 +90,8 @@ class _Stack:
         with Monitor("up", settings, serving=False) as monitor:
             version = self._await("opensearch", rollout.switch)
             self._await("services", lambda: self._check_started(bus))
-            threading.Thread(
-                target=_keep_case_base_current, args=(rollout, bus, version), daemon=True
-            ).start()
+            arguments = (rollout, OpenSearchCases(connect(settings.url("opensearch"))), bus, version)
+            threading.Thread(target=_keep_case_base_current, args=arguments, daemon=True).start()
             monitor.serving = True
             self._announce(version)
             scaler = Autoscaler(settings.min_retrievers, settings.max_retrievers)
@@ -101,13 +104,9 @@ class _Stack:
 
     def _await(self, name: str, attempt: Callable[[], T]) -> T:
         """Retry while something that was started here comes up. Give up at once on a server of the user's."""
-        return tenacity.Retrying(
-            before=lambda _: self._start_programs(),
-            retry=tenacity.retry_if_exception_type(UnavailableError),
-            stop=tenacity.stop_after_delay(START_SECONDS if name in (*self._servers, "services") else 0),
-            wait=tenacity.wait_fixed(0.25),
-            reraise=True,
-        )(attempt)
+        self._start_programs()
+        seconds = START_SECONDS if name in (*self._servers, "services") else 0
+        return retrying(seconds, on_error=lambda _: self._start_programs())(attempt)
 
     def _start_programs(self) -> None:
         for program, pid in self._supervisor.reconcile(self._counts).items():
@@ -168,9 +167,10 @@ class _Stack:
                 self._silence[pid] = -GRACE_SECONDS
 
 
-def _keep_case_base_current(rollout: Rollout, bus: Bus, serving: str) -> None:
-    """Switch when the home's case base changes, and install it again if a server seems to have lost it."""
+def _keep_case_base_current(rollout: Rollout, cases: OpenSearchCases, bus: Bus, serving: str) -> None:
+    """Switch when the home's case base changes, and install it again if a server has lost any of it."""
     retired, checked, last_error = False, time.monotonic(), None
+    current = functools.lru_cache(1)(lambda _id: rollout.store.current())
     while True:
         try:
             if rollout.store.current_id() != serving:
@@ -178,14 +178,15 @@ def _keep_case_base_current(rollout: Rollout, bus: Bus, serving: str) -> None:
                 say(f"Switched to version {serving}")
             elif time.monotonic() > checked + REPAIR_SECONDS:
                 checked, now = time.monotonic(), status.read(bus)
-                if now.model is None or (
-                    now.model == serving and any(s.trouble for s in now.stages.values())
-                ):
-                    rollout.switch()
+                if now.model in (None, serving):
+                    if damaged := cases.damaged_indexes(current(serving)):
+                        say(f"Rebuilding {' and '.join(damaged.values())}, which has lost cases")
+                    if damaged or now.model is None or any(stage.trouble for stage in now.stages.values()):
+                        rollout.switch()
             retired = retired or rollout.retire()
             last_error = None
         except Exception as error:  # Scoring carries on with the version that it has.
             if last_error != (last_error := logs.describe(error)):
-                say(f"Cannot update the case base yet: {last_error}")
+                say(f"Cannot check or update the case base yet: {last_error}")
             time.sleep(REPAIR_SECONDS)
         time.sleep(TICK_SECONDS)

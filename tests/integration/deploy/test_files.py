@@ -58,6 +58,10 @@ def test_every_service_runs_with_settings_that_exist(deployed, passwords):
             assert any(home.startswith(folder) for folder in container.folders), "its home is read-only"
 
 
+def test_the_dispatcher_takes_crawlers_lists_from_the_deployed_redis(deployed):
+    assert deployed["dispatcher"].environment["RTS_LISTS"] == "*:items"
+
+
 def test_images_are_pinned_and_the_same_in_both(deployed):
     images = {container.image.removeprefix("registry.invalid/") for container in deployed.values()}
     assert images == {f"{IMAGE}:{VERSION}", "redis:8.8.4", "opensearchproject/opensearch:3.5.0"}
@@ -156,6 +160,15 @@ def test_keda_scales_each_stage_on_its_own_metrics(manifests):
         }
         head = {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}}
         kubernetes_validate.validate(head | {"spec": autoscaler}, "1.33", strict=True)
+
+
+def test_the_scorer_has_room_for_the_encoder(manifests):
+    (container,) = pods(manifests)["scorer"]["spec"]["containers"]
+    assert container["resources"] == {
+        "requests": {"cpu": "1", "memory": "640Mi"},
+        "limits": {"memory": "2Gi"},
+    }
+    assert of_kind(manifests, "ScaledObject")["scorer"]["spec"]["maxReplicaCount"] == 16
 
 
 def test_opensearch_starts_with_one_user_and_its_own_key(tmp_path):

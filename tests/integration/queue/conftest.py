@@ -12,7 +12,7 @@ from rts_services.pipeline.entries import document_of
 
 class Bench:
     def __init__(self, url):
-        self.url, self.settings, self.bus = url, Settings(redis_url=url), Bus(url)
+        self.url, self.settings, self.bus = url, Settings(redis_url=url, lists="*:items"), Bus(url)
         self.redis = redis.Redis.from_url(url)
         self.bus.set_version("v1")
 

@@ -9,29 +9,27 @@ from rts_services.stack.servers import free_port
 from rts_services.stack.supervision import kill_orphans
 from tests import posts
 from tests.servers import wait_for
-from tests.stack import Stack, receive
+from tests.stack import Stack, ended, receive
 
 
-def ended(processes):
-    def running(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return not any(running(process) for some in processes.values() for process in some)
+def test_it_takes_no_lists_from_a_redis_that_it_did_not_start(tmp_path, bench, opensearch_url):
+    bench.redis.rpush("cart:42:items", '{"text": "socks"}')
+    with Stack(tmp_path, redis_url=bench.url, opensearch_url=opensearch_url) as guest:
+        guest.publisher().publish_many(["Fine."])
+        assert receive(guest.subscriber(), 1)[0].text == "Fine."
+    assert bench.redis.llen("cart:42:items") == 1
 
 
-def test_its_own_servers_a_restart_and_no_orphans(stack, tmp_path, opensearch_url):
+def test_its_own_redis_a_restart_and_no_orphans(stack, tmp_path, opensearch_url):
     tmp_path.chmod(0o700)
     home = tmp_path / "a home; 100% #ünusual"
-    with Stack(home, opensearch_memory_mb=512) as first:
+    with Stack(home, opensearch_url=opensearch_url) as first:
         first.rts("scale", "scorer", 0)
         assert "No scorer is running" in first.status().holdups[0]
         first.publisher().publish_many([posts.document(n) for n in range(20)])
         wait_for(lambda: first.status().stages["scorer"].waiting)
         processes = first.processes()
-        assert {"redis", "broker", "opensearch"} < processes.keys()
+        assert {"redis", "broker"} < processes.keys()
         assert first.stop() == 0
         assert ended(processes)
 
