@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rts.text.language import foreign_language, identify
+from rts.text.language import foreign_language, identify, identify_all
+from rts.text.tokens import split, vocabulary
 
 FRENCH = "Le service était très lent et les plats sont arrivés froids, nous ne reviendrons pas. "
 ENGLISH = "The service was very slow and the food arrived cold, so we will not be coming back. "
@@ -139,3 +140,14 @@ def test_no_code_point_stops_detection():
 def test_stray_characters_change_nothing(noise):
     assert foreign_language(noise + FRENCH) == "fr"
     assert foreign_language(noise + ENGLISH) is None
+
+
+PIECES = [ENGLISH, FRENCH, "很差", "goooood ", "thes haves ", "Zentra ", "don’t ", "@name ", "👍", "\n"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), max_size=5))
+def test_an_answer_depends_on_neither_the_batch_nor_the_options_of_the_tokens(texts):
+    alone = [identify_all([text], split([text]))[0] for text in texts]
+    for options in ({}, {"stem": True}, {"known": vocabulary("good")}):
+        assert identify_all(texts, split(texts, **options)) == alone

@@ -6,12 +6,14 @@ n-grams, which is loaded only then. The thresholds were chosen on the training c
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 from rts.records import Span
 from rts.text.characters import TAG
+from rts.text.english import common_words, plainly_english
+from rts.text.tokens import Tokens
 
 # A longer text is judged by evenly spaced samples that add up to this many characters.
 _LONGEST, _SAMPLES = 20_000, 20
@@ -71,6 +73,14 @@ class Language(NamedTuple):
         for start, end in self.english:
             kept = kept.ljust(start) + text[start:end]
         return kept.ljust(len(text))
+
+
+def identify_all(texts: Sequence[str], tokens: Tokens) -> list[Language]:
+    """Each text's language. `tokens` is `split(texts)`, with any options. Plain English costs very little."""
+    return [
+        Language("en", [(0, len(text))]) if plain and "(Translated" not in text else identify(text)
+        for text, plain in zip(texts, plainly_english(texts, tokens).tolist(), strict=True)
+    ]
 
 
 def identify(text: str) -> Language:
@@ -185,22 +195,12 @@ def _size(words: list[str]) -> int:
 def _english_share(text: str) -> float:
     """The share of the letters that are in common English words. It runs on every text, so it uses bytes."""
     words = text.replace("’", "").encode(errors="replace").translate(_WORD_BYTES, b"'").split()
-    common = filter(_common_words(None).__contains__, words)
+    common = filter(common_words(None).__contains__, words)
     return len(b"".join(common)) / (len(b"".join(words)) or 1)
 
 
 def _is_common(word: str, count: int | None = None) -> bool:
-    return word.lower().replace("'", "").encode() in _common_words(count)
-
-
-@cache
-def _common_words(count: int | None) -> frozenset[bytes]:
-    """The first `count` words of english.txt, or all of them.
-
-    The file has the 8,000 commonest words of the English training corpora, commonest first. It leaves out
-    words that are usually capitalised, and those that are commoner in foreign tweets and reviews.
-    """
-    return frozenset(files("rts.text").joinpath("english.txt").read_bytes().split()[:count])
+    return word.lower().replace("'", "").encode() in common_words(count)
 
 
 def _probabilities(text: str) -> dict[str, float]:

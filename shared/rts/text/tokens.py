@@ -105,7 +105,7 @@ def keys_of(spellings: Iterable[bytes]) -> Array:
     """uint32 (spellings,): the keys of words that are already folded."""
     spellings = list(spellings)
     sizes = np.array([len(spelling) for spelling in spellings], np.int64)
-    return _hash(np.frombuffer(b"".join(spellings), np.uint8), offsets_of(sizes)[:-1], sizes)
+    return hash_spans(np.frombuffer(b"".join(spellings), np.uint8), offsets_of(sizes)[:-1], sizes)
 
 
 def combine(first: Array, second: Array) -> Array:
@@ -144,7 +144,7 @@ def _split_block(codes: Array, offset: int, stem: bool, known: Array | None) -> 
     codes[line_ends] = ord(".")
     starts, ends, kinds = _find_tokens(codes)
 
-    keys = _hash(codes, starts, ends - starts)
+    keys = hash_spans(codes, starts, ends - starts)
     if stem:
         keys = _stem(codes.tobytes(), starts, ends, keys)
     elif known is not None:
@@ -218,7 +218,7 @@ def _paragraph_breaks(starts: Array, line_ends: Array) -> Array:
     return breaks[1:]
 
 
-def _hash(codes: Array, starts: Array, sizes: Array) -> Array:
+def hash_spans(codes: Array, starts: Array, sizes: Array) -> Array:
     """uint32 (tokens,): a multiply-and-shift hash of each token's first 16 codes, eight at a time."""
     padded = np.concatenate([codes, np.zeros(_HASHED_CODES, np.uint8)])
     # Overlapping views: element i is the eight codes from i on.
