@@ -13,7 +13,7 @@ from rts.bus.broker import Broker
 from rts.bus.leases import Leased
 from rts.bus.lists import Lists
 from rts.errors import InputError, UnavailableError
-from rts.records import Document, Profile
+from rts.records import Document, ProfileName
 from rts.settings import Settings
 from rts_services import logs
 from rts_services.health import Monitor, connect
@@ -93,7 +93,7 @@ class Dispatcher:
 
     def _send(self, leased: Leased) -> None:
         lease = leased.lease
-        by_profile: dict[Profile, dict[str, Document]] = {}
+        by_profile: dict[ProfileName, dict[str, Document]] = {}
         refused = {}
         for entry in leased.entries:
             try:

@@ -6,8 +6,8 @@ from pathlib import Path
 from rts.bus import leases
 from rts.bus.connection import Bus
 from rts.casebase.opensearch import OpenSearchCases, connect, create_index, outages
-from rts.casebase.store import Store
 from rts.errors import StoreError
+from rts.indexing.casebase import CaseBase
 
 FORMAT = 1
 # Namespaces may share one OpenSearch, so each records there which versions it still needs.
@@ -21,7 +21,7 @@ _CLAIMS_INDEX = {
 
 class Rollout:
     def __init__(self, bus: Bus, opensearch_url: str, home: Path) -> None:
-        self.store = Store(home)
+        self.store = CaseBase(home)
         self._bus = bus
         self._client = connect(opensearch_url)
         self._cases = OpenSearchCases(self._client)

@@ -38,6 +38,13 @@ def ends_of(starts: Array, size: int) -> Array:
     return ends
 
 
+def shifted(values: Array, fill: int) -> Array:
+    """Each element's predecessor."""
+    before = np.empty_like(values)
+    before[:1], before[1:] = fill, values[:-1]
+    return before
+
+
 def concatenate(parts: Sequence[Ragged]) -> Ragged:
     """Join structs whose first field is offsets and whose others are flat arrays."""
     offsets, *columns = zip(*map(msgspec.structs.astuple, parts), strict=True)

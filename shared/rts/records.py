@@ -7,9 +7,9 @@ from typing import Any, Literal
 import msgspec
 
 from rts.errors import InputError
-from rts.text.names import name_of
+from rts.names import name_of
 
-Profile = Literal["rts", "paper"]
+ProfileName = Literal["rts", "fast", "paper"]
 Label = Literal["positive", "negative", "neutral", "mixed", "unsupported"]
 Span = tuple[int, int]
 
@@ -27,7 +27,7 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, fo
     url: str | None = None
     published: str | None = None
     channel: str = "default"
-    profile: Profile | None = None
+    profile: ProfileName | None = None
     targets: tuple[str, ...] = ()
     meta: dict[str, Any] = {}
 
@@ -108,7 +108,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     url: str | None = None
     published: str | None = None
     meta: dict[str, Any] = {}
-    profile: Profile
+    profile: ProfileName
     model: str
     text: str = ""
 
@@ -124,7 +124,14 @@ def check_topic_part(what: str, value: str) -> None:
         raise InputError(f"the {what} {value[:100]!r} must be 1 to 100 characters with no '.', '*' or '#'")
 
 
-pack_document = msgspec.msgpack.Encoder(order="deterministic").encode
+def _builtin(value: Any) -> Any:
+    """NumPy's numbers, strings and arrays, such as an id that was taken from a data frame."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a value of the type {type(value).__name__} cannot be stored")
+    return value.tolist()
+
+
+pack_document = msgspec.msgpack.Encoder(order="deterministic", enc_hook=_builtin).encode
 unpack_document = msgspec.msgpack.Decoder(Document).decode
 
 
@@ -139,6 +146,8 @@ def _digest(packed: bytes) -> str:
 
 def accept(given: str | Document | Mapping[str, Any]) -> Document:
     """Check a document and give it an id. Every way into RTS passes through here."""
+    if not isinstance(given, str | Document | Mapping):
+        raise InputError(f"not a valid document: expected a text or a dict, not {type(given).__name__}")
     try:
         fields = Document(text=given) if isinstance(given, str) else given
         packed = pack_document(fields if isinstance(fields, Document | dict) else dict(fields))

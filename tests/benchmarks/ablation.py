@@ -8,13 +8,13 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from rts import Classifier, wire
-from rts.casebase.store import Store
-from rts.casebase.teaching import own_parts
 from rts.casebase.version import Version
 from rts.evaluation.folds import capped, leave_one_domain_out
 from rts.evaluation.labelled import outcomes, summarise
 from rts.evaluation.metrics import SIGNS
-from rts.profiles import learned, lessons
+from rts.indexing.casebase import CaseBase
+from rts.indexing.teaching import own_parts
+from rts.profiles import own_cases, public_cases
 from rts.settings import Settings
 from tests.benchmarks.tables import print_table
 
@@ -38,11 +38,14 @@ def parts(version, reviews):
     full = shown + others + cases + bias
     model = version.model
     level = replace(
-        model, terms=replace(model.terms, gates=np.full_like(model.terms.gates, model.terms.gates.mean()))
+        model,
+        terms=replace(
+            model.terms, gate_weights=np.full_like(model.terms.gate_weights, model.terms.gate_weights.mean())
+        ),
     )
     ungated = evidence(Version({**version.parts, "model": wire.encode(level)}), reviews).sum(0)
     unsure = np.abs(ungated) <= np.quantile(np.abs(ungated), 0.2)
-    with mock.patch.object(learned, "_IN_DOMAIN_WEIGHT", 0):
+    with mock.patch.object(public_cases, "_DOMAIN_WEIGHT", 0):
         undirected = evidence(version, reviews)[2]
     return {
         "whole": right(full),
@@ -68,7 +71,7 @@ def teaching(version, domain, cases, reviews, elsewhere=()):
     if elsewhere:
         base = right(evidence(version, elsewhere).sum(0))
         figures["gain elsewhere"] = right(evidence(taught, elsewhere).sum(0)) - base
-        with mock.patch.object(lessons, "_REACH", 0):
+        with mock.patch.object(own_cases, "_DOMAIN_EXPONENT", 0):
             figures["the same, no domain"] = right(evidence(taught, elsewhere).sum(0)) - base
     return figures
 
@@ -84,7 +87,7 @@ def labels(version, reviews, held_out):
 
 
 def leave_each_domain_out():
-    public = Store(Settings.from_env().home).public_reviews()
+    public = CaseBase(Settings.from_env().home).public_reviews()
     polar = [review for review in public if review.kind == "reviews" and review.label in SIGNS]
     tables = {"Left out": {}, "Labels": {}, "Teaching with 200 cases": {}}
     for fold in leave_one_domain_out(public):

@@ -22,8 +22,8 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from warcio import StatusAndHeaders, WARCWriter
 
 from rts import Classifier, Document
-from rts.casebase.indexing import build_version
-from rts.casebase.store import Store
+from rts.indexing.casebase import CaseBase
+from rts.indexing.segments import build_version
 from rts.readers.page import main_text
 
 RTS = [sys.executable, "-m", "rts_services"]
@@ -219,7 +219,7 @@ def main():
         os.environ["RTS_HOME"] = str(folder / "home")
         print("| work; baseline | RTS | baseline | baseline / RTS |\n|---|---|---|---|")
         row("fetch and index; the limit", process(*RTS, "casebase", "fetch")[0], 60, "s")
-        store = Store(folder / "home")
+        store = CaseBase(folder / "home")
         texts = [review.text for review in store.public_reviews() if 60 <= len(review.text.split()) <= 130]
         random.Random(0).shuffle(texts)
         print(

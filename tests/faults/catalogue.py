@@ -14,7 +14,7 @@ from rts import stages
 from rts.bus import dead
 from rts.bus.broker import queue_of
 from rts.bus.registry import ROLES, STAGES
-from rts.casebase.store import Store
+from rts.indexing.casebase import CaseBase
 from rts.records import Review
 from tests import posts
 from tests.faults.trial import PATIENCE, retried
@@ -176,7 +176,7 @@ def switch_case_base(trial):
     numbers = [trial.random.randrange(10**9) for _ in range(10)]
     labels = ("positive", "negative")
     reviews = [Review(id=str(n), text=posts.post(n, 3), label=labels[n % 2], domain="own") for n in numbers]
-    Store(trial.home).add(reviews)
+    CaseBase(trial.home).add(reviews)
     version = trial.note_version()
     trial.feed(200)
     wait_for(lambda: retried(trial.stack.status).model == version, PATIENCE, "the new version")

@@ -17,8 +17,8 @@ import tenacity
 from kombu.exceptions import OperationalError
 
 from rts.bus.connection import retrying
-from rts.casebase.store import Store
 from rts.errors import UnavailableError
+from rts.indexing.casebase import CaseBase
 from tests import posts
 from tests.faults.ledger import Ledger
 from tests.faults.proxy import Proxy
@@ -65,7 +65,7 @@ class Trial:
         self.reader = subprocess.Popen(command, env=self.stack.env)
 
     def note_version(self):
-        version = Store(self.home).current()
+        version = CaseBase(self.home).current()
         self.ledger.versions[version.id] = version
         return version.id
 

@@ -11,18 +11,18 @@ from rts import Classifier
 from rts.arrays import offsets_of
 from rts.casebase import embedded
 from rts.casebase.bundle import starter_cases
-from rts.casebase.engine import Bags, Queries
 from rts.casebase.opensearch import OpenSearchCases, connect
-from rts.casebase.store import Store
 from rts.errors import UnavailableError, UnknownVersionError
+from rts.indexing.casebase import CaseBase
 from rts.records import Review
+from rts.tables import Bags, Queries
 
 TEXTS = [f"{one.text[:90]} {other.text[-60:]}" for one, other in pairwise(starter_cases()[::4])]
 
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("local"))
+    store = CaseBase(tmp_path_factory.mktemp("local"))
     # Texts that differ only in a number tie on most queries.
     own = [f"Not very good at all, order {n}" for n in range(40)] + TEXTS[:20]
     labels = ("negative", "positive")
@@ -84,7 +84,7 @@ def test_a_worker_with_only_the_url_gives_the_same_results(local, remote, profil
 
 def test_a_dropped_version_is_an_outage_and_the_kept_one_still_works(local, opensearch_url, tmp_path):
     cases = OpenSearchCases(connect(opensearch_url), prefix="dropping")
-    plain = Store(tmp_path).current()
+    plain = CaseBase(tmp_path).current()
     for version in (local, plain):
         cases.install(version)
     held = Classifier(version=cases.load(local.id, tmp_path))

@@ -11,9 +11,9 @@ from rts.archive.store import Archive
 from rts.casebase.bundle import starter_cases
 from rts.casebase.engine import Bags, Queries
 from rts.casebase.opensearch import OpenSearchCases, client, connect, outages
-from rts.casebase.store import Store
 from rts.casebase.version import Version
 from rts.errors import UnavailableError, UnknownVersionError
+from rts.indexing.casebase import CaseBase
 
 TEXTS = [case.text[:120] for case in starter_cases()[::40]]
 EVERYTHING = {"query": {"match_all": {}}}
@@ -28,7 +28,7 @@ def server(opensearch_url):
 @pytest.fixture(scope="module")
 def version(tmp_path_factory):
     """The bundled version, and a part that no wheel has and that is too large for one request."""
-    bundled = Store(tmp_path_factory.mktemp("bundled")).current()
+    bundled = CaseBase(tmp_path_factory.mktemp("bundled")).current()
     return Version({**bundled.parts, "large": random.Random(0).randbytes(11_000_000)})
 
 

@@ -13,22 +13,22 @@ from rts_services.cli.inputs import Inputs, reads_reviews
 from rts_services.cli.output import inert
 
 if TYPE_CHECKING:
-    from rts.casebase.store import Store
+    from rts.indexing.casebase import CaseBase
 
 app = typer.Typer()
 commands = typer.Typer(help="Fetch the public cases, and add or remove your own.", no_args_is_help=True)
 app.add_typer(commands, name="casebase")
 
 
-def _store() -> "Store":
-    from rts.casebase.store import Store
+def _casebase() -> "CaseBase":
+    from rts.indexing.casebase import CaseBase
     from rts.settings import Settings
 
-    return Store(Settings.from_env().home)
+    return CaseBase(Settings.from_env().home)
 
 
-def _done(what: str, store: "Store") -> None:
-    print(f"{inert(what)}; version {store.current_id()} is in use", file=sys.stderr)
+def _done(what: str, casebase: "CaseBase") -> None:
+    print(f"{inert(what)}; version {casebase.current_id()} is in use", file=sys.stderr)
 
 
 @commands.command()
@@ -39,9 +39,9 @@ def fetch() -> None:
 
     reviews = corpora.load(Settings.from_env())
     print(f"Indexing {len(reviews):,} texts", file=sys.stderr)
-    store = _store()
-    store.install_public(reviews)
-    _done("Fetched the public cases", store)
+    casebase = _casebase()
+    casebase.install_public(reviews)
+    _done("Fetched the public cases", casebase)
 
 
 @commands.command()
@@ -68,37 +68,37 @@ def add(
         reviews.append(msgspec.structs.replace(review, domain=domain or review.domain))
     if not reviews:
         raise InputError("there were no labelled reviews to add")
-    store = _store()
-    new = store.add(reviews)
+    casebase = _casebase()
+    new = casebase.add(reviews)
     if foreign := sum(bool(foreign_language(review.text)) for review in reviews):
         print(f"{foreign:,} of these are not in English; they are kept, but teach nothing", file=sys.stderr)
     repeats = f" ({len(reviews) - new:,} more were repeats)" if new < len(reviews) else ""
-    _done(f"Added {new:,} cases{repeats}", store)
+    _done(f"Added {new:,} cases{repeats}", casebase)
 
 
 @commands.command()
 def remove(domain: Annotated[str, typer.Option(metavar="NAME", help="A domain you added cases to.")]) -> None:
     """Remove your own cases of one domain."""
-    store = _store()
-    _done(f"Removed {store.remove(domain):,} cases", store)
+    casebase = _casebase()
+    _done(f"Removed {casebase.remove(domain):,} cases", casebase)
 
 
 @commands.command()
 def rebuild() -> None:
     """Make every index again from the reviews that are stored."""
-    store = _store()
-    store.rebuild()
-    _done("Rebuilt the indexes", store)
+    casebase = _casebase()
+    casebase.rebuild()
+    _done("Rebuilt the indexes", casebase)
 
 
 @commands.command("list")
 def list_domains() -> None:
     """Show the cases in each domain, and where they come from."""
-    store = _store()
-    version = store.current()
+    casebase = _casebase()
+    version = casebase.current()
     rows = []
     for name, segment in version.segments.items():
-        source = name if name == "own" or store.fetched() else "starter (model-written)"
+        source = name if name == "own" or casebase.fetched() else "starter (model-written)"
         sides = Counter(zip(segment.domains.tolist(), map(label_of, segment.stars.tolist()), strict=True))
         for place, domain in enumerate(segment.domain_names):
             counts = {label: sides[place, label] for label in ("positive", "negative", "neutral")}

@@ -10,15 +10,15 @@ import typer
 from msgspec.structs import replace
 
 from rts.errors import InputError
-from rts.records import Profile, Review
+from rts.records import ProfileName, Review
 from rts_services.cli import casebase, heatmap
 from rts_services.cli import evaluate_views as views
 from rts_services.cli.inputs import Inputs, reads_reviews
 from rts_services.cli.output import inert
 
 if TYPE_CHECKING:
-    from rts.casebase.store import Store
     from rts.evaluation.experiments import Matrix
+    from rts.indexing.casebase import CaseBase
 
 CAP = 2_000
 _STARTER = (
@@ -37,7 +37,7 @@ def evaluate(
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="PATH", help="Labelled files, folders, or - for a pipe.")
     ] = None,
-    profile: Annotated[Profile, typer.Option(help="The profile that scores the files.")] = "rts",
+    profile: Annotated[ProfileName, typer.Option(help="The profile that scores the files.")] = "rts",
     mistakes: Annotated[int, typer.Option(min=0, metavar="N", help="How many mistakes to show.")] = 10,
     format: views.FormatOption = None,
     paper: Annotated[
@@ -100,20 +100,20 @@ def _say(message: str) -> None:
     print(inert(message), file=sys.stderr)
 
 
-def _store() -> "Store":
-    from rts.casebase.store import Store
+def _casebase() -> "CaseBase":
+    from rts.indexing.casebase import CaseBase
     from rts.settings import Settings
 
-    return Store(Settings.from_env().home)
+    return CaseBase(Settings.from_env().home)
 
 
 def _installed() -> tuple[list[Review], list[str]]:
     """The public reviews and sentences with the user's cases, and what to know about them."""
-    store = _store()
-    notes = [] if store.fetched() else [_STARTER]
+    casebase = _casebase()
+    notes = [] if casebase.fetched() else [_STARTER]
     for note in notes:
         _say(f"rts: note: {note}")
-    return store.public_reviews() + store.own.read(), notes
+    return casebase.public_reviews() + casebase.own_cases(), notes
 
 
 def _check_destination(svg: Path | None) -> None:
@@ -128,7 +128,7 @@ def _draw(matrix: "Matrix", svg: Path | None) -> None:
 
 
 def _files(
-    inputs: Inputs, paths: list[str], profile: Profile, mistakes: int, format: views.Format | None
+    inputs: Inputs, paths: list[str], profile: ProfileName, mistakes: int, format: views.Format | None
 ) -> None:
     from rts.classifier import Classifier
     from rts.evaluation import labelled
@@ -137,7 +137,7 @@ def _files(
 
     existing(paths)
     classifier = Classifier(profile)
-    own = {case.text for case in _store().own.read()}
+    own = {case.text for case in _casebase().own_cases()}
     sets: dict[str, list[labelled.Outcome]] = {}
     taught = 0
 

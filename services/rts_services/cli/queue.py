@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from rts.errors import InputError, IntakeFullError, UnavailableError
-from rts.records import Document, Profile, accept, merged_targets
+from rts.records import Document, ProfileName, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
 
@@ -48,7 +48,7 @@ def publish(
         list[str] | None,
         typer.Option(metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."),
     ] = None,
-    profile: Annotated[Profile | None, typer.Option(help="For documents that name none.")] = None,
+    profile: Annotated[ProfileName | None, typer.Option(help="For documents that name none.")] = None,
     wait: Annotated[float, typer.Option(metavar="SECONDS", help="How long a full intake may stay so.")] = 600,
 ) -> None:
     """Put documents on the queue. Each gets one result, which `rts subscribe` reads."""

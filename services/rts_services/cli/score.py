@@ -12,7 +12,7 @@ import typer
 
 from rts.errors import InputError
 from rts.readers.sources import is_output
-from rts.records import Document, Profile, accept, merged_targets
+from rts.records import Document, ProfileName, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption, holds_results, whole_file
 
@@ -33,7 +33,9 @@ def score(
         list[str] | None,
         typer.Option(metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."),
     ] = None,
-    profile: Annotated[Profile, typer.Option(help="paper is the published algorithm, unchanged.")] = "rts",
+    profile: Annotated[
+        ProfileName, typer.Option(help="fast uses the term model alone; paper is the published algorithm.")
+    ] = "rts",
     format: FormatOption = None,
     with_text: WithTextOption = False,
     output: Annotated[

@@ -19,21 +19,21 @@ def train(
 ) -> None:
     """Train the model from the public corpora, and use it in this RTS_HOME."""
     from rts.casebase import bundle, corpora
-    from rts.casebase.indexing import build_version
-    from rts.casebase.store import Store
-    from rts.model import training
+    from rts.indexing.casebase import CaseBase
+    from rts.indexing.segments import build_version
     from rts.settings import Settings
+    from rts.training import pipeline
 
     def report(step: str) -> None:
         print(step, file=sys.stderr)
 
     settings = Settings.from_env()
-    model = training.train(corpora.load(settings), seed, report)
+    model = pipeline.train(corpora.load(settings), seed, report)
     if output:
         bundle.write(build_version(model, bundle.starter_cases()), output)
         report(f"Wrote the model to {output}")
     else:
         report("Indexing the cases with the new model")
-        store = Store(settings.home)
+        store = CaseBase(settings.home)
         store.install_model(model)
         report(f"Version {store.current_id()} is in use")

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from rts.names import folded_name
 from rts.records import Result
-from rts.text.names import folded_name
 
 FORMAT = 1
 # Finding a passage in a text of megabytes would time out every search that it matches.

@@ -5,8 +5,8 @@ import functools
 import msgspec
 
 from rts.errors import InputError
+from rts.names import folded_name
 from rts.records import Result
-from rts.text.names import folded_name
 
 TOPIC_WORDS = 3
 

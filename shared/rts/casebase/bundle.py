@@ -4,15 +4,15 @@ from pathlib import Path
 
 import msgspec
 
-from rts.casebase.files import mapped, write_atomically
+from rts.casebase.files import mapped
 from rts.casebase.version import Manifest, Version
 from rts.records import Review, label_of
 
-FOLDER = Path(__file__).parents[1] / "model" / "bundled"
+FOLDER = Path(__file__).parents[1] / "models" / "bundled"
 
 
 def manifest() -> Manifest:
-    return msgspec.json.decode((FOLDER / "manifest.json").read_bytes(), type=Manifest)
+    return Manifest.listing(msgspec.json.decode((FOLDER / "parts.json").read_bytes(), type=dict[str, str]))
 
 
 def version() -> Version:
@@ -21,10 +21,13 @@ def version() -> Version:
 
 
 def write(built: Version, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     for name, data in built.parts.items():
-        write_atomically(folder / f"{name}.msgpack", data)
-    write_atomically(
-        folder / "manifest.json", msgspec.json.format(msgspec.json.encode(built.manifest)) + b"\n"
+        # A part may be a view of the very file that it replaces.
+        (draft := folder / f"{name}.new").write_bytes(data)
+        draft.replace(folder / f"{name}.msgpack")
+    (folder / "parts.json").write_bytes(
+        msgspec.json.format(msgspec.json.encode(built.manifest.parts)) + b"\n"
     )
 
 

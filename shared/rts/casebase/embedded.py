@@ -17,8 +17,8 @@ from rts.arrays import (
     rows_of,
     sort_pairs,
 )
-from rts.casebase.engine import Bags, Hits, Queries
-from rts.records import Profile
+from rts.casebase.engine import IndexName
+from rts.tables import Bags, Hits, Queries
 
 # Query, case and score share one 64-bit word, so that a plain sort groups or ranks them.
 _BITS = 24
@@ -115,8 +115,8 @@ def _rank(packed: Array, limit: int) -> Array:
 
 
 class EmbeddedEngine:
-    def __init__(self, postings: Callable[[str, Profile], Postings]) -> None:
+    def __init__(self, postings: Callable[[str, IndexName], Postings]) -> None:
         self._postings = postings
 
-    def search(self, segment: str, profile: Profile, queries: Queries) -> Hits:
-        return self._postings(segment, profile).search(queries)
+    def search(self, segment: str, index: IndexName, queries: Queries) -> Hits:
+        return self._postings(segment, index).search(queries)

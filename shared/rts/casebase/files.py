@@ -1,29 +1,73 @@
-"""Files that are written whole or not at all, and parts kept under their own hashes."""
+"""Private files that are written whole or not at all, and parts kept under their own hashes."""
 
 import hashlib
 import mmap
 import os
+import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from rts.errors import UnavailableError
 
-def write_atomically(path: Path, data: bytes | memoryview) -> None:
-    """After a crash or a power cut, `path` holds its old bytes or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-        draft = Path(folder) / path.name
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+DRAFT_PREFIX = ".writing-"
+
+
+def digest_of(data: bytes | memoryview) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def make_private_folder(path: Path) -> None:
+    """Create a folder, and any above it that are missing, for their owner alone."""
+    for folder in [*reversed(path.parents), path]:
+        if not folder.exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the place and the cause when the disk is full or may not be written."""
+    try:
+        yield
+    except OSError as error:
+        raise UnavailableError(f"cannot write {path}: {error.strerror}; nothing was changed") from None
+
+
+def write_atomically(files: Mapping[Path, bytes | memoryview]) -> None:
+    """Replace each file, in order, once all their bytes are on disk. After a crash each is whole, old or new.
+
+    A new file is private. One that exists keeps its permissions, and a symbolic link is written through.
+    """
+    drafts: dict[Path, Path] = {}
+    try:
+        for given, data in files.items():
+            with writing(path := given.resolve()):
+                make_private_folder(path.parent)
+                with tempfile.NamedTemporaryFile(dir=path.parent, prefix=DRAFT_PREFIX, delete=False) as file:
+                    drafts[path] = Path(file.name)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if path.exists():
+                    shutil.copymode(path, drafts[path])
+        for path, draft in drafts.items():
+            with writing(path):
+                draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    for folder in {path.parent for path in drafts}:
+        _sync_folder(folder)
+
+
+def _sync_folder(folder: Path) -> None:
     if os.name == "posix":
-        directory = os.open(path.parent, os.O_RDONLY)
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(directory)
+            os.fsync(descriptor)
         finally:
-            os.close(directory)
+            os.close(descriptor)
 
 
 def mapped(path: Path) -> memoryview:
@@ -39,8 +83,8 @@ class PartFolder:
         self.path = path
 
     def put(self, data: bytes | memoryview) -> str:
-        digest = hashlib.sha256(data).hexdigest()
-        write_atomically(self.path / digest, data)
+        digest = digest_of(data)
+        write_atomically({self.path / digest: data})
         return digest
 
     def get(self, digest: str) -> memoryview:

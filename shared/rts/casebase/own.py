@@ -1,13 +1,12 @@
 """The user's cases as raw text: JSON Lines, a header and then a review a line."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import msgspec
 
-from rts.casebase.files import write_atomically
-from rts.errors import StoreError
+from rts.casebase.files import digest_of
+from rts.errors import InputError, StoreError
 from rts.records import Review
 
 FORMAT = 1
@@ -26,9 +25,9 @@ class OwnCases:
         return self.path.read_bytes() if self.path.exists() else b""
 
     def digest(self) -> str:
-        """Empty when there are no cases."""
+        """Empty when there is no file."""
         data = self._bytes()
-        return hashlib.sha256(data).hexdigest() if data else ""
+        return digest_of(data) if data else ""
 
     def read(self) -> list[Review]:
         reviews = []
@@ -42,8 +41,13 @@ class OwnCases:
                 raise StoreError(f"{self.path}:{number}: {error}; mend or delete that line") from None
         return reviews
 
-    def write(self, reviews: Iterable[Review]) -> None:
-        if lines := msgspec.json.Encoder().encode_lines(reviews):
-            write_atomically(self.path, msgspec.json.encode(_Header(FORMAT)) + b"\n" + lines)
-        else:
-            self.path.unlink(missing_ok=True)
+
+def encode(cases: Iterable[Review]) -> bytes:
+    return msgspec.json.encode(_Header(FORMAT)) + b"\n" + msgspec.json.Encoder().encode_lines(cases)
+
+
+def check_limits(cases: Collection[Review]) -> None:
+    if len(cases) > MAX_CASES:
+        raise InputError(f"that makes {len(cases):,} cases; the limit is {MAX_CASES:,}, so add a sample")
+    if (domains := len({case.domain for case in cases})) > MAX_DOMAINS:
+        raise InputError(f"that makes {domains:,} domains; the limit is {MAX_DOMAINS}, so use --domain")

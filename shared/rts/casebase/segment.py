@@ -4,8 +4,7 @@ import msgspec
 import numpy as np
 
 from rts.arrays import Array
-from rts.model.words import WordCounts
-from rts.records import Profile
+from rts.models.words import WordCounts
 
 
 class Lexicon(msgspec.Struct, frozen=True):
@@ -15,12 +14,13 @@ class Lexicon(msgspec.Struct, frozen=True):
     weights: Array
 
 
-class Lessons(msgspec.Struct, frozen=True):
-    """What a user's cases teach, beyond being found."""
+class Taught(msgspec.Struct, frozen=True):
+    """What is learned from a user's cases."""
 
     lexicon: Lexicon
-    weights: Array  # Each case's learned weight in the logit
-    words: dict[Profile, WordCounts]
+    weights: Array  # float64 (cases,): what each adds to the logit of an identical text
+    words: WordCounts
+    stems: WordCounts
 
 
 class Segment(msgspec.Struct, frozen=True):
@@ -31,7 +31,7 @@ class Segment(msgspec.Struct, frozen=True):
     stars: Array
     offsets: Array  # Into `strings`, where each case has its id, a NUL and its excerpt in UTF-8
     strings: Array
-    lessons: Lessons | None = None
+    taught: Taught | None = None
 
 
 def describe(segments: list[Segment], places: Array, cases: Array) -> list[str]:

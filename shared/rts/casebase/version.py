@@ -1,12 +1,13 @@
-"""A version: one model and one set of cases, immutable, named by a hash of its parts.
+"""A version: one model, one set of cases and the code that reads them, named by a hash of all three.
 
 The parts are `model`, and for each segment (`public`, and `own` if the user has cases) its table of cases and
-its postings in each profile: `public`, `public.rts`, `public.paper`.
+its postings in each index: `public`, `public.rts`, `public.paper`.
 """
 
 import hashlib
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,29 +16,44 @@ import numpy as np
 from rts import wire
 from rts.arrays import Array
 from rts.casebase.embedded import EmbeddedEngine, Postings
-from rts.casebase.engine import Engine
-from rts.casebase.segment import Segment
+from rts.casebase.engine import Engine, IndexName
+from rts.casebase.files import digest_of
+from rts.casebase.segment import Segment, Taught
 from rts.errors import StoreError
-from rts.model.model import Model
-from rts.model.words import DomainModel, Magnitudes, WordCounts
-from rts.records import Profile
-from rts.text import tokens
+from rts.models import domains
+from rts.models.trained import Trained
+from rts.models.words import Magnitudes, WordCounts
 
-FORMAT = 1
+FORMAT = 2
 T = TypeVar("T")
+# The source files, and the word lists beside them, that a result depends on
+SCORING_CODE = (
+    "arrays.py names.py tables.py casebase/embedded.py casebase/engine.py casebase/segment.py indexing/*.py "
+    "models/*.py models/terms/*.py profiles/*.py readers/*.py stages/*.py text/*.py text/*.txt"
+)
+
+
+@cache
+def code_digest() -> str:
+    """A hash of the scoring code. With it, no changed constant or formula can hide under an old version."""
+    root = Path(__file__).parents[1]
+    paths = [path for pattern in SCORING_CODE.split() for path in sorted(root.glob(pattern))]
+    return digest_of(b"\0".join(path.read_bytes() for path in paths))
 
 
 class Manifest(msgspec.Struct, frozen=True):
-    """The SHA-256 of each part."""
-
-    parts: dict[str, str]
+    parts: dict[str, str]  # The SHA-256 of each part
     format: int
-    tokenizer: int
+    code: str = ""  # Format 1 had none.
 
     @classmethod
-    def of(cls, parts: Mapping[str, bytes | memoryview]) -> "Manifest":
-        digests = {name: hashlib.sha256(parts[name]).hexdigest() for name in sorted(parts)}
-        return cls(digests, FORMAT, tokens.FORMAT)
+    def listing(cls, digests: Mapping[str, str]) -> "Manifest":
+        """The manifest of these parts under this release."""
+        return cls(dict(sorted(digests.items())), FORMAT, code_digest())
+
+    @property
+    def is_this_release(self) -> bool:
+        return (self.format, self.code) == (FORMAT, code_digest())
 
     @property
     def id(self) -> str:
@@ -45,7 +61,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 class Version:
-    """Everything the five stages need. Parts are decoded when first used."""
+    """Everything the five stages need. A part is checked against its hash and decoded when first used."""
 
     def __init__(
         self,
@@ -54,60 +70,64 @@ class Version:
         engine: Engine | None = None,
     ) -> None:
         self.parts = parts
-        self.manifest = manifest or Manifest.of(parts)
+        self.manifest = manifest or Manifest.listing({name: digest_of(data) for name, data in parts.items()})
         self.id = self.manifest.id
-        if (self.manifest.format, self.manifest.tokenizer) != (FORMAT, tokens.FORMAT):
+        if not self.manifest.is_this_release:
             raise StoreError(
                 f"version {self.id} was built by another release of RTS; run the same one everywhere"
             )
         self.engine = engine or EmbeddedEngine(self.postings)
         self._decoded: dict[str, Any] = {}
-        self._domain_models: dict[Profile, DomainModel] = {}
+
+    def checked(self, name: str) -> bytes | memoryview:
+        """A part's bytes, if they are the ones that the manifest lists."""
+        if digest_of(data := self.parts[name]) != self.manifest.parts[name]:
+            raise StoreError(f"part {name} of version {self.id} is damaged; run `rts casebase rebuild`")
+        return data
 
     def _part(self, name: str, kind: type[T]) -> T:
         if name not in self._decoded:
-            try:
-                self._decoded[name] = wire.decode(self.parts[name], kind)
-            except msgspec.DecodeError as error:
-                raise StoreError(
-                    f"part {name} of version {self.id} is damaged ({error}); run `rts casebase rebuild`"
-                ) from None
+            self._decoded[name] = wire.decode(self.checked(name), kind)
         part: T = self._decoded[name]
         return part
 
     @property
-    def model(self) -> Model:
-        return self._part("model", Model)
+    def model(self) -> Trained:
+        return self._part("model", Trained)
 
     @cached_property
     def segments(self) -> dict[str, Segment]:
         return {name: self._part(name, Segment) for name in ("public", "own") if name in self.manifest.parts}
 
-    def postings(self, segment: str, profile: Profile) -> Postings:
-        return self._part(f"{segment}.{profile}", Postings)
+    def postings(self, segment: str, index: IndexName) -> Postings:
+        return self._part(f"{segment}.{index}", Postings)
 
-    def words(self, profile: Profile) -> WordCounts:
-        """The model's word counts together with those of the user's cases."""
-        counts = self.model.words[profile]
-        for segment in self.segments.values():
-            if segment.lessons:
-                counts = counts.merged(segment.lessons.words[profile])
-        return counts
+    @property
+    def taught(self) -> Taught | None:
+        return self.segments["own"].taught if "own" in self.segments else None
 
-    def domain_model(self, profile: Profile) -> DomainModel:
-        if profile not in self._domain_models:
-            self._domain_models[profile] = DomainModel(self.words(profile), profile)
-        return self._domain_models[profile]
+    @cached_property
+    def word_domain_model(self) -> domains.DomainModel:
+        words = self.model.words
+        return domains.smoothed(words.merged(self.taught.words) if self.taught else words)
+
+    @cached_property
+    def stem_domain_model(self) -> domains.DomainModel:
+        return domains.textbook(self._stems())
 
     @cached_property
     def magnitudes(self) -> Magnitudes:
-        return Magnitudes(self.words("paper"))
+        return Magnitudes(self._stems())
+
+    def _stems(self) -> WordCounts:
+        return self.model.stems.merged(self.taught.stems) if self.taught else self.model.stems
 
     @cached_property
     def domains(self) -> list[str]:
         """The known domains: the model's, then the user's new ones."""
-        own = [name for segment in self.segments.values() if segment.lessons for name in segment.domain_names]
-        return list(dict.fromkeys(self.model.words["rts"].domains + own))
+        return list(
+            dict.fromkeys(self.model.words.domains + (self.taught.words.domains if self.taught else []))
+        )
 
     @cached_property
     def domain_columns(self) -> dict[str, Array]:

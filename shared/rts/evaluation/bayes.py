@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rts.arrays import Array, firsts
-from rts.model.words import add_one, presence
+from rts.models.words import add_one, presence
 from rts.records import Review
 from rts.text.tokens import split_all
 

@@ -14,7 +14,7 @@ from rts.evaluation.folds import capped, leave_one_domain_out
 from rts.evaluation.metrics import SIGNS, Estimate
 from rts.evaluation.published import PUBLISHED, Published
 from rts.evaluation.variants import paper_scores
-from rts.model.counting import fits_paper
+from rts.indexing.counting import fits_paper
 from rts.records import Document, Review
 
 _LEAST_DOMAINS = 4  # Training needs three.

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 
 import msgspec
 
-from rts.casebase.indexing import build_version
 from rts.casebase.version import Version
-from rts.model import training
+from rts.indexing.segments import build_version
 from rts.records import Review
+from rts.training import pipeline
 
 
 class Fold(msgspec.Struct, frozen=True):
@@ -49,4 +49,4 @@ def leave_one_domain_out(
         texts = {review.text for review in left_out}
         rest = [review for review in reviews if review.text not in texts]
         held_out = [review for review in left_out if review.kind == "reviews"]
-        yield Fold(domain, held_out, build_version(training.train(rest, seed), rest))
+        yield Fold(domain, held_out, build_version(pipeline.train(rest, seed), rest))

@@ -11,7 +11,7 @@ import msgspec
 from rts.classifier import Classifier
 from rts.evaluation import metrics
 from rts.evaluation.metrics import SIGNS, Bin, Estimate
-from rts.records import Document, Label, Profile, Review
+from rts.records import Document, Label, ProfileName, Review
 
 _EXCERPT = 300
 _AVERAGES: dict[str, Callable[[list[Any]], Any]] = {
@@ -53,7 +53,7 @@ class Report(Summary, frozen=True, kw_only=True):
 
 
 class Evaluation(msgspec.Struct, frozen=True):
-    profile: Profile
+    profile: ProfileName
     model: str
     files: list[Report]
     mean: Summary

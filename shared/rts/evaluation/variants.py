@@ -7,13 +7,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from rts.arrays import Array, firsts, locate, offsets_by, rows_of, sort_pairs, strongest
-from rts.batch import Batch, Terms
+from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.profiles import paper
 from rts.records import Document
 from rts.stages import form_query, rank_domains, retrieve, score, tokenize
+from rts.tables import Terms, Tokens
 from rts.text.modifiers import stems
-from rts.text.tokens import WORD, Tokens
+from rts.text.tokens import WORD
 
 STOPWORDS = (
     "a about after again all also am an and any are as at be because been before being both but by can could "

@@ -1,1 +1,12 @@
-"""What differs between the profiles, `paper` and the learned `rts`, inside the five stages."""
+"""The profiles. Each fills in the five stages in its own way, behind one interface."""
+
+from rts.profiles.base import Profile
+from rts.profiles.learned import LearnedProfile
+from rts.profiles.paper import PaperProfile
+from rts.records import ProfileName
+
+PROFILES: dict[ProfileName, Profile] = {
+    "rts": LearnedProfile(),
+    "fast": LearnedProfile(),
+    "paper": PaperProfile(),
+}

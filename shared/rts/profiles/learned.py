@@ -1,139 +1,106 @@
-"""The rts profile: queries of the phrases that weigh most, and a verdict from terms and cases together."""
+"""The learned profiles: the weightiest phrases are the query, and models and cases give the verdict."""
 
-from functools import cache
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from rts.arrays import (
-    Array,
-    ends_of,
-    firsts,
-    leading,
-    offsets_by,
-    rounded,
-    rows_of,
-    sigmoid,
-    sort_pairs,
-    strongest,
-    total,
-)
-from rts.batch import Leaning, Terms
-from rts.casebase.engine import UNIT, Bags, Queries, quantise
-from rts.model.terms import Charges, TermModel
-from rts.profiles import lessons
-from rts.profiles.verdicts import SHOWN_CASES, Neighbours, Verdicts
-from rts.records import Label
-from rts.text.grams import Grams
-from rts.text.tokens import FACE, WORD, Tokens, combine, vocabulary
-from rts.text.wordlist import WordList
-
-QUERY_TERMS, CASES = 8, 10
-KEPT_CASES = 32  # For each term in the public index
-_IN_DOMAIN_TERMS = 4
-_IN_DOMAIN_WEIGHT = 0.6
-_BINDING = 0.3  # A pair or triple at least this strong is shown whole.
-_NEGATOR_REACH = 4
-_FAINTEST = 0.01
-_JOINS = 2
-_MIXED_LEAST, _MIXED_RATIO = 0.3, 0.5
-_LABELS: list[Label] = ["negative", "positive", "mixed", "neutral"]
+from rts.arrays import Array, leading, rounded, rows_of, sigmoid, strongest, total
+from rts.batch import Batch
+from rts.casebase.engine import UNIT, IndexName
+from rts.casebase.version import Version
+from rts.models.domains import DomainModel
+from rts.models.terms.phrases import strongest_phrases
+from rts.profiles import own_cases, public_cases
+from rts.profiles.base import SHOWN_CASES, Neighbours, Search, Verdicts, neighbours
+from rts.profiles.labels import labels_of, scores_of
+from rts.profiles.targets import judge_targets
+from rts.records import Evidence
+from rts.tables import Hits, Logits, Queries, Tokens
 
 
-@cache
-def _glue() -> WordList:
-    joiners = vocabulary("and or")
-    others = vocabulary(
-        "the a an i it this that is was are were be to of in on for with my we they you at as has have"
-    )
-    return WordList(np.concatenate([joiners, others]), np.repeat([_JOINS, 1], [len(joiners), len(others)]))
+class Weighed(NamedTuple):
+    """A batch's final logits, and what the cases added: to each document, and then one by one."""
+
+    logits: Logits
+    cases: Array
+    neighbours: Neighbours
+    similarities: Array
+    weights: Array
 
 
-def query_terms(tokens: Tokens, grams: Grams, charges: Charges, parts: Array) -> Terms:
-    """Join tokens into phrases where a strong n-gram or a negation binds them, and keep the weightiest.
+class LearnedProfile:
+    index: IndexName = "rts"
 
-    A phrase weighs what all the n-grams that end in it add to the logit, here and wherever it is repeated.
-    """
-    word = tokens.kinds == WORD
-    sizes = np.abs(charges.polarity)
-    binds = (sizes[1:] >= _BINDING) & (sizes[1:] >= sizes[0] / 2)
-    joined = binds[0] | binds[1]
-    joined[:-1] |= binds[1, 1:]
-    for token in ((grams.negation > 0) & (sizes[0] >= _BINDING)).nonzero()[0].tolist():
-        if (back := grams.negation.item(token)) <= _NEGATOR_REACH:
-            joined[token - back + 1 : token + 1] = True
-    joined &= word
-    glue = _glue()(tokens.keys)
-    joined[1:] &= word[:-1] & (glue[:-1] != _JOINS)
-    joined[:1] = False
-    starts = (~joined).nonzero()[0]
-    ends = ends_of(starts, len(word))
-    weights = np.add.reduceat(parts, starts)
-    # A phrase is searched for by its strongest word.
-    ranked = sizes[0].view(np.int32).astype(np.int64) << 32 | grams.keys[0]
-    keys = np.maximum.reduceat(ranked, starts).astype(np.uint32)
+    def tokenize(self, texts: Sequence[str], version: Version) -> Tokens:
+        return version.model.terms.tokenize(texts)
 
-    # "flimsy and" is shown as "flimsy", and "the" alone not at all.
-    ends -= glue[ends - 1] == _JOINS
-    telling = np.logical_or.reduceat((word > (glue > 0)) | (tokens.kinds == FACE), starts)
-    candidates = (telling & (np.abs(weights) >= _FAINTEST)).nonzero()[0]
-    rows = grams.rows[starts[candidates]]
-    best = strongest(rows, np.abs(weights[candidates]), 2 * QUERY_TERMS)
-    rows, candidates = rows[best], candidates[best]
-    sorted_keys, order = sort_pairs(keys[candidates], np.arange(len(rows)))
-    heads = (firsts(sorted_keys) | firsts(rows[order])).nonzero()[0]
-    sums = np.add.reduceat(weights[candidates[order]], heads)
-    best = strongest(rows[order[heads]], np.abs(sums), QUERY_TERMS)
-    rows, chosen = rows[order[heads[best]]], candidates[order[heads[best]]]
-    offsets = offsets_by(rows, len(tokens.offsets) - 1)
-    return Terms(
-        offsets, keys[chosen], tokens.starts[starts[chosen]], tokens.ends[ends[chosen] - 1], sums[best]
-    )
+    def domain_model(self, version: Version) -> DomainModel:
+        return version.word_domain_model
 
+    def form_query(self, batch: Batch, tokens: Tokens, domains: Array, version: Version) -> Batch:
+        reading = version.model.terms.read(tokens)
+        terms = strongest_phrases(reading)
+        queries = [public_cases.queries(terms, domains.argmax(1))]
+        if version.taught:
+            queries.append(own_cases.queries(reading.features.ngrams, len(domains), version.taught.lexicon))
+        targets = judge_targets(batch, version.model.terms, reading)
+        return replace(batch, terms=terms, logits=reading.logits, targets=targets, queries=queries)
 
-def bags(terms: Terms, domains: Array) -> Bags:
-    """Unit vectors of the terms. The strongest recur as terms of one domain, to draw its cases closer."""
-    count, rows = len(domains), rows_of(terms.offsets)
-    again = leading(rows, _IN_DOMAIN_TERMS)
-    sizes = np.sqrt(np.abs(terms.weights))
-    keys = np.concatenate([terms.keys, combine(terms.keys[again], domains[rows[again]].astype(np.uint32))])
-    sizes = np.concatenate([sizes, _IN_DOMAIN_WEIGHT * sizes[again]])
-    rows = np.concatenate([rows, rows[again]])
-    weights = quantise(sizes / np.sqrt(total(rows, sizes**2, count) + 1e-9)[rows])
-    order = rows.argsort(kind="stable")
-    return Bags(offsets_by(rows, count), keys[order], weights[order])
+    def retrieve(self, queries: list[Queries], search: Search) -> list[Hits]:
+        return search(queries)
+
+    def weigh(self, batch: Batch, version: Version) -> Weighed:
+        assert batch.logits is not None and batch.domains is not None
+        count, near = len(batch.documents), neighbours(batch.hits, version)
+        similarities, weights = weigh_cases(near, batch.domains)
+        cases, own = total(near.rows, weights, count), total(near.rows, weights * (near.segments > 0), count)
+        return Weighed(with_cases(batch.logits, cases, own), cases, near, similarities, weights)
+
+    def judge(self, batch: Batch, version: Version) -> Verdicts:
+        assert batch.terms is not None and batch.logits is not None
+        logits, cases, near, similarities, weights = self.weigh(batch, version)
+        count = len(cases)
+        bias = np.full(count, version.model.terms.bias)
+        shown_terms = total(rows_of(batch.terms.offsets), rounded(batch.terms.weights), count)
+        parts = np.array([shown_terms, batch.logits.polarity - bias - shown_terms, cases, bias])
+        confidences, intensities = rounded(
+            sigmoid(np.array([np.abs(logits.polarity), logits.opinion]))
+        ).tolist()
+        return Verdicts(
+            labels_of(logits),
+            scores_of(logits.polarity),
+            confidences,
+            intensities,
+            list(map(Evidence, *rounded(parts).tolist())),
+            near,
+            similarities,
+            weights,
+            cases_to_show(near, similarities, weights),
+        )
 
 
-def queries(terms: Terms, nearest_domains: Array) -> Queries:
-    return Queries(bags(terms, nearest_domains), CASES)
+def weigh_cases(near: Neighbours, domains: Array) -> tuple[Array, Array]:
+    """Each neighbour's similarity, from 0 to 1, and what it adds to its document's logit."""
+    similarities = np.minimum(near.scores / UNIT**2, 1)
+    weights = public_cases.votes(similarities, near.stars)
+    if len(own := near.segments.nonzero()[0]):
+        similarities[own] *= own_cases.domain_weights(domains)[near.rows[own], near.domains[own]]
+        weights[own] = similarities[own] * near.learned_weights[own]
+    return similarities, weights
 
 
-def decide(leaning: Leaning) -> tuple[list[Label], list[float]]:
-    """Labels and scores."""
-    logits = leaning.terms + leaning.bias
-    mixed = leaning.conflict > np.maximum(_MIXED_LEAST, _MIXED_RATIO * np.abs(logits))
-    labels = np.where(leaning.opinion < 0, 3, np.where(mixed, 2, logits >= 0))
-    scores = np.copysign(np.maximum(rounded(np.tanh(np.abs(logits) / 2), 6), 1e-6), logits)
-    return [_LABELS[label] for label in labels.tolist()], scores.tolist()
+def with_cases(logits: Logits, cases: Array, own: Array) -> Logits:
+    """Add what all `cases` say. The user's `own` add opinion as far as they strengthen the verdict."""
+    polarity = logits.polarity + cases
+    return Logits(polarity, logits.opinion + np.abs(polarity) - np.abs(polarity - own), logits.mixed)
 
 
-def judge(near: Neighbours, leaning: Leaning, domains: Array, model: TermModel) -> Verdicts:
-    """logit = terms + bias + the sum of similarity times weight over the cases."""
-    count, similarities = len(leaning.terms), np.minimum(near.scores / UNIT**2, 1)
-    weights = similarities * (near.stars - 3) * (model.vote / 2 / CASES)
-    cases, opinion = total(near.rows, weights, count), leaning.opinion
-    shown = leading(near.rows, SHOWN_CASES)
-    if len(own := (near.segments > 0).nonzero()[0]):
-        similarities[own] *= lessons.reach(domains)[near.rows[own], near.domains[own]]
-        weights[own] = similarities[own] * near.learned[own]
-        cases = total(near.rows, weights, count)
-        # The user's cases add opinion as far as they strengthen the verdict, and remove it as they weaken it.
-        logits = leaning.terms + leaning.bias + cases
-        opinion = opinion + np.abs(logits) - np.abs(logits - total(near.rows[own], weights[own], count))
-        # One that moved the verdict is shown before a public case that is only closer.
-        shown = strongest(near.rows, similarities + np.abs(weights) * (near.segments > 0), SHOWN_CASES)
-        shown = shown[strongest(near.rows[shown], similarities[shown], SHOWN_CASES)]
-    heard = Leaning(leaning.terms + cases, leaning.bias, opinion, leaning.conflict)
-    confidences, intensities = rounded(
-        sigmoid(np.array([np.abs(heard.terms + heard.bias), opinion]))
-    ).tolist()
-    return Verdicts(*decide(heard), confidences, intensities, cases, similarities, weights, shown)
+def cases_to_show(near: Neighbours, similarities: Array, weights: Array) -> Array:
+    """The closest, except that a user's case that moved the verdict displaces a public one."""
+    if not near.segments.any():
+        return leading(near.rows, SHOWN_CASES)
+    shown = strongest(near.rows, similarities + np.abs(weights) * (near.segments > 0), SHOWN_CASES)
+    in_order: Array = shown[strongest(near.rows[shown], similarities[shown], SHOWN_CASES)]
+    return in_order

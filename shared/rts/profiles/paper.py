@@ -1,21 +1,85 @@
 """The paper profile: sections 3.3 and 3.4. docs/paper.md lists the choices that the paper leaves open."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from rts.arrays import Array, firsts, locate, offsets_by, offsets_of, rows_of, sort_pairs, strongest, total
-from rts.batch import Terms
-from rts.casebase.engine import UNIT, Bags, Queries, quantise
-from rts.model.words import Magnitudes
-from rts.profiles.verdicts import Neighbours, Verdicts
-from rts.records import Label
-from rts.text.grams import NEGATORS
+import numpy as np
+from msgspec.structs import replace
+
+from rts.arrays import (
+    Array,
+    firsts,
+    leading,
+    locate,
+    offsets_by,
+    offsets_of,
+    rows_of,
+    sizes_of,
+    sort_pairs,
+    strongest,
+    total,
+)
+from rts.batch import Batch
+from rts.casebase.engine import UNIT, IndexName, quantise
+from rts.casebase.version import Version
+from rts.models.domains import DomainModel
+from rts.models.words import Magnitudes
+from rts.profiles.base import SHOWN_CASES, Neighbours, Search, Verdicts, neighbours
+from rts.profiles.targets import judge_targets
+from rts.records import Evidence, Label
+from rts.tables import Bags, Hits, Queries, Terms, Tokens
 from rts.text.modifiers import phrases, stems
-from rts.text.tokens import WORD, Tokens
+from rts.text.ngrams import NEGATORS
+from rts.text.tokens import WORD, split
 
 QUERY_TERMS, CASES = 4, 25
-_K1, _B = 1.2, 0.75
+_K1, _B = 1.2, 0.75  # BM25's usual parameters, and Lucene's defaults
 _TOP_BM25 = 25.5  # BM25 weights are stored in steps of a tenth.
-_LEAST_LOG = -600
+_LEAST_LOG = -600  # The exponential of much less than this would underflow a float64.
+
+
+class PaperProfile:
+    index: IndexName = "paper"
+
+    def tokenize(self, texts: Sequence[str], version: Version) -> Tokens:
+        return split(texts, stem=True)
+
+    def domain_model(self, version: Version) -> DomainModel:
+        return version.stem_domain_model
+
+    def form_query(self, batch: Batch, tokens: Tokens, domains: Array, version: Version) -> Batch:
+        terms, targets, model = query_terms(tokens, version.magnitudes), {}, version.model.terms
+        if any(document.targets for document in batch.documents):
+            # The paper has no targets, so the term model judges them, on words that are not stemmed.
+            texts = [(document.text or "") if document.targets else "" for document in batch.documents]
+            targets = judge_targets(batch, model, model.read(model.tokenize(texts)))
+        return replace(batch, terms=terms, targets=targets, queries=[queries(terms)] * len(version.segments))
+
+    def retrieve(self, queries: list[Queries], search: Search) -> list[Hits]:
+        """A query that finds nothing in any segment loses its last term, and is sent again."""
+        hits = search(queries)
+        while True:
+            unanswered = np.all([sizes_of(found.offsets) == 0 for found in hits], axis=0)
+            queries = [_relax(query, unanswered) for query in queries]
+            if not len(queries[0].bags.keys):
+                return hits
+            hits = [_join(old, new) for old, new in zip(hits, search(queries), strict=True)]
+
+    def judge(self, batch: Batch, version: Version) -> Verdicts:
+        assert batch.terms is not None and batch.domains is not None
+        return judge(neighbours(batch.hits, version, CASES), batch.terms, batch.domains)
+
+
+def _relax(queries: Queries, unanswered: Array) -> Queries:
+    rows = rows_of(queries.bags.offsets)
+    last = np.arange(1, len(rows) + 1) == queries.bags.offsets[rows + 1]
+    return replace(queries, bags=queries.bags.where(unanswered[rows] & ~last))
+
+
+def _join(old: Hits, new: Hits) -> Hits:
+    rows = np.concatenate([rows_of(old.offsets), rows_of(new.offsets)])
+    order = rows.argsort(kind="stable")
+    cases, scores = np.concatenate([old.cases, new.cases]), np.concatenate([old.scores, new.scores])
+    return Hits(offsets_by(rows, len(old.offsets) - 1), cases[order], scores[order])
 
 
 def query_terms(tokens: Tokens, magnitudes: Magnitudes) -> Terms:
@@ -83,10 +147,12 @@ def judge(near: Neighbours, terms: Terms, log_weights: Array) -> Verdicts:
     """Half of sc(d) = sum((stars - 3) * domain weight) / cases, so that it runs from -1 to 1."""
     count, domains = log_weights.shape
     retrieved = np.maximum(np.bincount(near.rows, minlength=count), 1)
-    leanings = (near.stars - 3) / 2
+    polarities = (near.stars - 3) / 2
     # Summed within each domain first: where the nearest one's cases cancel, the next must still decide.
     sums = (
-        total(near.rows * domains + near.domains, leanings, count * domains).round(5).reshape(count, domains)
+        total(near.rows * domains + near.domains, polarities, count * domains)
+        .round(5)
+        .reshape(count, domains)
     )
     logs = np.where(sums != 0, log_weights, -np.inf)
     # Domain weights can be too small for a float. Scaled by the largest, they still give the sum its sign.
@@ -98,6 +164,7 @@ def judge(near: Neighbours, terms: Terms, log_weights: Array) -> Verdicts:
     ]
     similarities = near.scores / (UNIT * np.diff(terms.offsets)[near.rows])
     absent = [None] * count
-    weights = leanings * np.exp(log_weights[near.rows, near.domains]) / retrieved[near.rows]
-    order = np.arange(len(weights))
-    return Verdicts(labels, scores.tolist(), absent, absent, scores, similarities, weights, order)
+    weights = polarities * np.exp(log_weights[near.rows, near.domains]) / retrieved[near.rows]
+    evidence = [Evidence(terms=0.0, other_terms=0.0, cases=score, bias=0.0) for score in scores.tolist()]
+    shown = leading(near.rows, SHOWN_CASES)
+    return Verdicts(labels, scores.tolist(), absent, absent, evidence, near, similarities, weights, shown)

@@ -10,16 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rts.arrays import Array, distinct_pairs, firsts, offsets_by, ranges, sizes_of, total
-from rts.batch import Batch, Leaning
-from rts.model import reading
-from rts.model.terms import Charges, TermModel
-from rts.profiles.learned import decide
+from rts.arrays import Array, distinct_pairs, firsts, offsets_by, ranges, shifted, sizes_of, total
+from rts.batch import Batch
+from rts.models.terms.clauses import TextSums, norms
+from rts.models.terms.model import Reading, TermModel
+from rts.models.terms.table import NgramWeights
+from rts.names import name_of
+from rts.profiles.labels import labels_of, scores_of
 from rts.records import Label, Span, Target
-from rts.text.grams import Grams, shifted
+from rts.tables import Tokens
 from rts.text.mentions import mentions
-from rts.text.names import name_of
-from rts.text.tokens import PAUSE, STOP, Tokens, vocabulary
+from rts.text.ngrams import Ngrams
+from rts.text.tokens import PAUSE, STOP, vocabulary
 
 # By what a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
 # often about it ("It broke.") than what comes before.
@@ -35,7 +37,7 @@ class _Said(NamedTuple):
 
     offsets: Array
     polarity: Array
-    energy: Array
+    squared_scale: Array
     opinion: Array
     length: Array
 
@@ -45,13 +47,12 @@ def _words() -> tuple[Array, Array]:
     return vocabulary("and or while"), vocabulary("than")
 
 
-def judge_targets(
-    batch: Batch, model: TermModel, tokens: Tokens, grams: Grams, charges: Charges, whole: Leaning
-) -> dict[int, list[Target]]:
+def judge_targets(batch: Batch, model: TermModel, reading: Reading) -> dict[int, list[Target]]:
     """The verdicts for each document that has targets."""
     asked = [row for row, document in enumerate(batch.documents) if document.targets]
     if not asked:
         return {}
+    tokens, ngrams, ngram_weights = reading.tokens, reading.features.ngrams, reading.features.weights
     found = [mentions(batch.documents[row].text or "", batch.documents[row].targets) for row in asked]
     places, owners, number = [], [], 0
     for row, targets in zip(asked, found, strict=True):
@@ -66,8 +67,8 @@ def judge_targets(
                 owners.append(np.full(len(spans), number))
             number += 1
     if places:
-        groups, said = _evidence(np.hstack(places), tokens, grams, charges)
-        tones = whole.terms[asked].repeat([len(targets) for targets in found])
+        groups, said = _evidence(np.hstack(places), tokens, ngrams, ngram_weights)
+        tones = (reading.logits.polarity[asked] - model.bias).repeat([len(targets) for targets in found])
         labels, scores = _judge(model, np.concatenate(owners), groups, said, tones)
     else:
         labels, scores = ["neutral"] * number, [0.0] * number
@@ -89,12 +90,12 @@ def _judge(
     names, groups = distinct_pairs(names, groups)
     sizes = sizes_of(said.offsets)[groups]
     rows, clauses = names.astype(np.int64).repeat(sizes), ranges(said.offsets[groups], sizes)
-    sums = reading.Sums(
-        *(total(rows, values[clauses], count) for values in (said.energy, said.opinion, said.length))
+    sums = TextSums(
+        *(total(rows, values[clauses], count) for values in (said.squared_scale, said.opinion, said.length))
     )
-    lean = said.polarity[clauses] / np.sqrt(sums.energy + reading.DAMPING)[rows]
-    leaning = reading.leaning_of(model, rows, lean, sums)
-    return decide(replace(leaning, bias=leaning.bias + _TONE * tones))
+    logits = model.logits_of(rows, said.polarity[clauses] / norms(sums.squared_scale)[rows], sums)
+    logits = replace(logits, polarity=logits.polarity + _TONE * tones)
+    return labels_of(logits), scores_of(logits.polarity)
 
 
 def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
@@ -104,7 +105,9 @@ def _target(asked: str, spans: list[Span], refused: str | None, label: Label, sc
     return Target(name, label, score, spans) if spans else Target(name, "neutral", None, [])
 
 
-def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> tuple[Array, _Said]:
+def _evidence(
+    places: Array, tokens: Tokens, ngrams: Ngrams, ngram_weights: NgramWeights
+) -> tuple[Array, _Said]:
     """From the mentions' token ranges: each one's group, and what is said of the groups."""
     joiners, comparers = _words()
     joins = np.isin(tokens.keys, joiners) | (tokens.kinds == PAUSE)
@@ -112,21 +115,21 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
     starts, ends = places[0, order], np.maximum.accumulate(places[1, order])
     reached = shifted(ends, -9)
     listed = (starts == reached + 1) & joins[starts - 1] & (tokens.kinds[starts - 1] != PAUSE)
-    new = ~((starts <= reached) | listed) | firsts(grams.rows[starts])
+    new = ~((starts <= reached) | listed) | firsts(ngrams.rows[starts])
     groups = np.empty(len(order), np.int64)
     groups[order] = new.cumsum() - 1
     starts, ends = starts[new], ends[np.append(new[1:], True)]
 
     at = np.arange(len(tokens.keys))
     sentences = shifted(tokens.kinds == STOP, True).cumsum()
-    clauses = np.arange(len(grams.openers)).repeat(grams.clause_sizes())
+    clauses = np.arange(len(ngrams.clause_starts)).repeat(ngrams.clause_sizes())
     phrases = clauses + joins.cumsum()
     after = starts.searchsorted(at, "right")
     before, after = np.maximum(after - 1, 0), np.minimum(after, len(starts) - 1)
 
     def tie(anchors: Array, distances: Array, strengths: Array) -> Array:
         shared = sum((level == level[anchors]).astype(np.int64) for level in (sentences, clauses, phrases))
-        near = (grams.rows == grams.rows[anchors]) & (distances > 0)
+        near = (ngrams.rows == ngrams.rows[anchors]) & (distances > 0)
         ties: Array = strengths[shared] * np.exp(-np.abs(distances) / _FADE) * near
         return ties
 
@@ -148,13 +151,14 @@ def _evidence(places: Array, tokens: Tokens, grams: Grams, charges: Charges) -> 
     owners, weights = np.concatenate([before, after]), np.concatenate([back, forth])
     used = weights.nonzero()[0]
     owners, weights, at = owners[used], weights[used], used % len(at)
-    polarity, energy, opinion = (
-        values.sum(0)[at] for values in (charges.polarity, charges.energy, charges.opinion)
+    polarity, squared_scale, opinion = (
+        values.sum(0)[at]
+        for values in (ngram_weights.polarity, ngram_weights.squared_scale, ngram_weights.opinion)
     )
     sizes = np.abs(weights)
     # Praise and complaint are told apart clause by clause, as for a whole text.
     pairs, inverse = np.unique(owners << 32 | clauses[at], return_inverse=True)
-    columns = (weights * polarity, sizes**2 * energy, sizes * opinion, sizes)
+    columns = (weights * polarity, sizes**2 * squared_scale, sizes * opinion, sizes)
     return groups, _Said(
         offsets_by(pairs >> 32, len(starts)), *(total(inverse, c, len(pairs)) for c in columns)
     )

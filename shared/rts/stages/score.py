@@ -5,13 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from rts.arrays import Array, leading, offsets_by, rounded, rows_of, total
+from rts.arrays import Array, offsets_by, rounded, rows_of
 from rts.batch import Batch
 from rts.casebase.segment import describe
 from rts.casebase.version import Version
-from rts.profiles import learned, paper
-from rts.profiles.verdicts import SHOWN_CASES, Neighbours, Verdicts, neighbours
-from rts.records import Case, Domain, Evidence, Result, Term
+from rts.profiles import PROFILES
+from rts.profiles.base import Verdicts
+from rts.records import Case, Domain, Result, Term
+from rts.tables import Terms
 
 SHOWN_DOMAINS = 3
 T = TypeVar("T")
@@ -19,29 +20,9 @@ T = TypeVar("T")
 
 def score(batch: Batch, version: Version) -> list[Result]:
     assert batch.terms is not None and batch.domains is not None
-    count = len(batch.documents)
-    if batch.leaning is None:
-        near = neighbours(batch.hits, version, paper.CASES)
-        verdicts = paper.judge(near, batch.terms, batch.domains)
-    else:
-        near = neighbours(batch.hits, version)
-        verdicts = learned.judge(near, batch.leaning, batch.domains, version.model.terms)
-
-    texts = [document.text or "" for document in batch.documents]
-    term_rows = rows_of(batch.terms.offsets)
-    starts, ends = batch.terms.starts.tolist(), batch.terms.ends.tolist()
-    weights = rounded(batch.terms.weights)
-    spans = zip(term_rows.tolist(), starts, ends, weights.tolist(), strict=True)
-    terms = _grouped(
-        [Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in spans], batch.terms.offsets
-    )
-    if batch.leaning is None:
-        evidence = [Evidence(0.0, 0.0, part, 0.0) for part in verdicts.cases.tolist()]
-    else:
-        shown = total(term_rows, weights, count)
-        parts = np.array([shown, batch.leaning.terms - shown, verdicts.cases, batch.leaning.bias])
-        evidence = list(map(Evidence, *rounded(parts).tolist()))
-    domains, cases = _domains(batch.domains, version), _cases(near, verdicts, version, count)
+    verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
+    terms, domains = _terms(batch.terms, texts), _domains(batch.domains, version)
+    cases = _cases(verdicts, version, len(texts))
 
     results = []
     for row, document in enumerate(batch.documents):
@@ -60,7 +41,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
                 domains=[] if reason else domains[row],
                 terms=[] if reason else terms[row],
                 cases=[] if reason else cases[row],
-                evidence=None if reason else evidence[row],
+                evidence=None if reason else verdicts.evidence[row],
                 targets=batch.targets.get(row, []),
                 title=document.title,
                 url=document.url,
@@ -87,8 +68,14 @@ def _domains(logs: Array, version: Version) -> list[list[Domain]]:
     )
 
 
-def _cases(near: Neighbours, verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]:
-    shown = verdicts.order[leading(near.rows[verdicts.order], SHOWN_CASES)]
+def _terms(terms: Terms, texts: list[str]) -> list[list[Term]]:
+    columns = (rows_of(terms.offsets), terms.starts, terms.ends, rounded(terms.weights))
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return _grouped([Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in rows], terms.offsets)
+
+
+def _cases(verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]:
+    near, shown = verdicts.neighbours, verdicts.shown
     strings = describe(list(version.segments.values()), near.segments[shown], near.cases[shown])
     numbers = rounded(np.array([near.stars[shown], verdicts.similarities[shown], verdicts.weights[shown]]))
     domains = map(version.domains.__getitem__, near.domains[shown].tolist())

@@ -2,14 +2,16 @@
 
 from functools import cache
 
+import numpy as np
 from msgspec.structs import replace
 
 from rts.arrays import offsets_of, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
+from rts.profiles import PROFILES
 from rts.records import Document
 from rts.text.language import foreign_language
-from rts.text.tokens import FACE, WORD, split, vocabulary
+from rts.text.tokens import FACE, WORD, vocabulary
 from rts.text.wordlist import WordList
 
 # Frequent in English and in few other languages. A text that is this full of them needs no language detector.
@@ -21,26 +23,26 @@ _ENGLISH_SHARE, _ENGLISH_SPARE = 0.15, 2
 
 
 @cache
-def _english(stem: bool) -> WordList:
-    return WordList(vocabulary(_ENGLISH, stem=stem))
+def _english() -> WordList:
+    return WordList(np.concatenate([vocabulary(_ENGLISH), vocabulary(_ENGLISH, stem=True)]))
 
 
 def tokenize(batch: Batch, version: Version) -> Batch:
     documents = [_with_text(document) for document in batch.documents]
     texts = [document.text or "" for document in documents]
-    stem, known = batch.profile == "paper", version.model.words["rts"].keys
-    tokens = split(texts, stem=stem, known=known)
+    profile = PROFILES[batch.profile]
+    tokens = profile.tokenize(texts, version)
 
     telling = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets])
-    english = sizes_of(offsets_of(_english(stem)(tokens.keys))[tokens.offsets])
+    english = sizes_of(offsets_of(_english()(tokens.keys))[tokens.offsets])
     reasons: list[str | None] = [None] * len(texts)
     for row in (english < _ENGLISH_SHARE * telling + _ENGLISH_SPARE).nonzero()[0].tolist():
         reasons[row] = (
             "empty" if not telling[row] else "not English" if foreign_language(texts[row]) else None
         )
     if "not English" in reasons:
-        tokens = split(
-            ["" if why else text for text, why in zip(texts, reasons, strict=True)], stem=stem, known=known
+        tokens = profile.tokenize(
+            ["" if why else text for text, why in zip(texts, reasons, strict=True)], version
         )
     return replace(batch, documents=documents, reasons=reasons, tokens=tokens)
 

@@ -7,7 +7,8 @@ from importlib.resources import files
 import numpy as np
 
 from rts.arrays import Array, offsets_of, ranges, sizes_of, total
-from rts.text.tokens import WORD, Tokens, hash_spans, keys_of
+from rts.tables import Tokens
+from rts.text.tokens import WORD, hash_spans, keys_of
 
 # A text is judged by up to this many evenly spaced tokens.
 _SAMPLES = 32

@@ -11,9 +11,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rts.records import Span
+from rts.tables import Tokens
 from rts.text.characters import TAG
 from rts.text.english import common_words, plainly_english
-from rts.text.tokens import Tokens
 
 # A longer text is judged by evenly spaced samples that add up to this many characters.
 _LONGEST, _SAMPLES = 20_000, 20

@@ -14,8 +14,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from rts.names import spellings_of
 from rts.records import Span
-from rts.text.names import spellings_of
 
 # Only this many occurrences of a target are found. That bounds a result, even if all targets share an alias.
 MAX_MENTIONS = 1_000

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rts.arrays import Array
-from rts.text.grams import NEGATORS
-from rts.text.tokens import WORD, Tokens, combine, vocabulary
+from rts.tables import Tokens
+from rts.text.ngrams import NEGATORS
+from rts.text.tokens import WORD, combine, vocabulary
 
 DEGREE_WORDS = "very too so really quite rather somewhat fairly slightly less least more most enough"
 WINDOW = 3  # Words

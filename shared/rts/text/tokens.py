@@ -1,6 +1,7 @@
 """Splits texts into tokens. A token's key is a 32-bit hash of its folded spelling.
 
-A whole batch is split at once, as one array of the codes that `characters.fold` gives.
+A whole batch is split at once, as one array of the codes that `characters.fold` gives. The models
+know words only by their keys, so a change in how text becomes keys calls for training them again.
 """
 
 import itertools
@@ -8,13 +9,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from rts.arrays import Array, concatenate, firsts, leading, offsets_of, sizes_of
+from rts.tables import Tokens
 from rts.text.characters import FIRST_LIGATURE, GLAD, LIGATURES, SKIP, SPACE, STOPS, UPSET, fold
-
-FORMAT = 1  # Part of every version: raise it when a text's keys change.
 
 # The kinds of token: a word or number, a sentence's end, a comma or the like, an emoji, and $ or a quote.
 WORD, STOP, PAUSE, FACE, SIGN = 1, 2, 3, 4, 5
@@ -48,17 +47,6 @@ _STRETCHED_LETTERS, _STRETCHES = 32, 3
 # Splitting needs up to 100 bytes for each code, so long input is split in blocks of about this many.
 _BLOCK_CODES = 1 << 19
 _BLOCK_TEXTS = 4_000  # How many texts of a corpus are folded at a time
-
-
-class Tokens(msgspec.Struct, frozen=True):
-    """The tokens of a batch. Each text that has any ends in a STOP, and no STOP follows another."""
-
-    offsets: Array  # int64 (texts + 1,): the tokens of text i are offsets[i]:offsets[i + 1]
-    keys: Array  # uint32 (tokens,)
-    kinds: Array  # uint8 (tokens,)
-    starts: Array  # int32 (tokens,): the token's first character in its own text
-    ends: Array  # int32 (tokens,): the character after its last
-    breaks: Array  # bool (tokens,): whether a STOP also ends a paragraph
 
 
 class _Block(NamedTuple):

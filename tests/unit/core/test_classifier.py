@@ -1,15 +1,18 @@
 import itertools
 import math
+import pickle
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import msgspec
 import pytest
 
 from rts import Classifier, Document
 from rts.casebase.bundle import FOLDER, starter_cases
-from rts.errors import InputError
+from rts.errors import InputError, UnknownVersionError
+from rts.indexing.casebase import CaseBase
 from rts.records import MAX_DOCUMENT_BYTES
 
 TEXTS = [case.text for case in starter_cases()[::7]]
@@ -143,6 +146,15 @@ def test_threads_share_a_classifier():
     fresh = Classifier()
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(fresh.score, TEXTS)) == list(fresh.score_many(TEXTS))
+
+
+def test_a_process_pool_scores_with_the_same_version_or_says_why_not(tmp_path):
+    mine = Classifier(home=tmp_path)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert list(pool.map(mine.score, TEXTS[:3])) == list(mine.score_many(TEXTS[:3]))
+    CaseBase(tmp_path).add(starter_cases()[:2])
+    with pytest.raises(UnknownVersionError, match="no longer holds"):
+        pickle.loads(pickle.dumps(mine))
 
 
 def test_scoring_imports_no_server_client_and_nothing_of_training():

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from rts.text.names import folded_name, name_of, spellings_of
+from rts.names import folded_name, name_of, spellings_of
 
 
 @pytest.mark.parametrize(
@@ -24,5 +24,5 @@ def test_the_key_ignores_case_and_aliases():
 
 
 def test_checking_a_target_does_not_import_numpy():
-    program = "import sys, rts.records, rts.text.names; sys.exit('numpy' in sys.modules)"
+    program = "import sys, rts.records, rts.names; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,18 +1,22 @@
+import errno
 import json
 import os
+import shutil
 import signal
+import stat
 import subprocess
 import sys
+from pathlib import Path
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 
+import rts as rts_package
 from rts import Classifier
 from rts.casebase import bundle
-from rts.casebase.indexing import build_version
-from rts.casebase.store import Store
-from rts.errors import InputError, StoreError
-from rts.model.model import Model
+from rts.errors import InputError, StoreError, UnavailableError
+from rts.indexing.casebase import CaseBase
+from rts.indexing.segments import build_version
 from rts.records import Review
 
 # Invented jargon: nothing but these cases can say what it means.
@@ -30,7 +34,7 @@ ASKED = ["My spinnaker is brisvane.", "My spinnaker is glumtack."]
 
 @pytest.fixture
 def taught(tmp_path):
-    store = Store(tmp_path)
+    store = CaseBase(tmp_path)
     store.add(JARGON)
     return store
 
@@ -45,7 +49,7 @@ def rts(home, *arguments):
 
 
 def test_a_fresh_home_is_only_read(tmp_path):
-    assert Store(tmp_path / "new").current().id == bundle.manifest().id
+    assert CaseBase(tmp_path / "new").current().id == bundle.manifest().id
     assert not (tmp_path / "new").exists()
 
 
@@ -75,7 +79,7 @@ def test_the_paper_profile_finds_own_cases(taught):
     "texts", [["Fine."], ["???"], ["a\0b", "Dieses Boot ist leider sehr schlecht gebaut und sinkt."]]
 )
 def test_few_or_odd_cases_still_make_a_working_version(tmp_path, texts):
-    store = Store(tmp_path)
+    store = CaseBase(tmp_path)
     store.add([Review(id="\0", text=text, label="positive", domain="odd") for text in texts])
     for profile in ("rts", "paper"):
         results = Classifier(profile, version=store.current()).score_many(
@@ -95,7 +99,7 @@ def test_adding_again_changes_nothing_and_remove_undoes(taught):
 def test_too_many_domains_are_refused_and_nothing_changes(taught):
     with pytest.raises(InputError, match="101 domains"):
         taught.add([Review(id="1", text="Fine.", label="positive", domain=str(n)) for n in range(100)])
-    assert taught.own.read() == JARGON
+    assert taught.own_cases() == JARGON
 
 
 def test_an_open_version_outlives_its_files(taught):
@@ -108,15 +112,15 @@ def test_cases_survive_fetching_and_training(taught):
     taught.install_public(bundle.starter_cases()[::2])
     assert len(taught.current().segments["public"].stars) == len(bundle.starter_cases()[::2])
     model = bundle.version().model
-    taught.install_model(Model(msgspec.structs.replace(model.terms, bias=0.01), model.words))
+    taught.install_model(replace(model, terms=replace(model.terms, bias=0.01)))
     assert taught.current().model.terms.bias == 0.01
-    assert (taught.own.read(), verdicts(taught)) == (JARGON, ["positive", "negative"])
+    assert (taught.own_cases(), verdicts(taught)) == (JARGON, ["positive", "negative"])
 
 
 def test_cases_survive_an_upgrade(taught, tmp_path, monkeypatch):
     taught.install_public(bundle.starter_cases()[::2])
     model = bundle.version().model
-    newer = Model(msgspec.structs.replace(model.terms, bias=0.02), model.words)
+    newer = replace(model, terms=replace(model.terms, bias=0.02))
     bundle.write(build_version(newer, bundle.starter_cases()), tmp_path / "release")
     monkeypatch.setattr(bundle, "FOLDER", tmp_path / "release")
     assert taught.current().model.terms.bias == 0.02
@@ -137,13 +141,13 @@ def test_format_1_of_the_cases_file_opens(tmp_path):
 def test_a_cases_file_that_cannot_be_read_is_never_overwritten(tmp_path, content, message):
     (tmp_path / "cases.jsonl").write_text(content)
     with pytest.raises(StoreError, match=message):
-        Store(tmp_path).add(JARGON)
+        CaseBase(tmp_path).add(JARGON)
     assert (tmp_path / "cases.jsonl").read_text() == content
 
 
 CRASH = """
 import os, pathlib, sys
-from rts.casebase.store import Store
+from rts.indexing.casebase import CaseBase
 from rts.records import Review
 left, replace = int(sys.argv[2]), pathlib.Path.replace
 def dying(draft, path):
@@ -152,14 +156,17 @@ def dying(draft, path):
         os.kill(os.getpid(), 9)
     return replace(draft, path)
 pathlib.Path.replace = dying
-Store(pathlib.Path(sys.argv[1])).add([Review(id="x", text="A fine hull.", label="positive", domain="hulls")])
+case = Review(id="x", text="A fine hull.", label="positive", domain="hulls")
+CaseBase(pathlib.Path(sys.argv[1])).add([case])
 """
 
 
-@pytest.mark.parametrize("writes", [0, 1, 4])
+@pytest.mark.parametrize("writes", [0, 1, 3, 4, 5])
 def test_a_kill_at_any_write_leaves_the_old_cases_or_the_new(taught, tmp_path, writes):
-    assert subprocess.run([sys.executable, "-c", CRASH, tmp_path, str(writes)]).returncode == -signal.SIGKILL
-    assert len(taught.own.read()) == len(taught.current().segments["own"].stars) == len(JARGON) + bool(writes)
+    finished = writes == 5  # Three parts, the pointer and the cases
+    crash = subprocess.run([sys.executable, "-c", CRASH, tmp_path, str(writes)])
+    assert crash.returncode == (0 if finished else -signal.SIGKILL)
+    assert len(taught.own_cases()) == len(taught.current().segments["own"].stars) == len(JARGON) + finished
     assert verdicts(taught) == ["positive", "negative"]
 
 
@@ -170,6 +177,75 @@ def test_a_lost_part_names_the_command_that_mends_it(taught, tmp_path):
         taught.current()
     taught.rebuild()
     assert verdicts(taught) == ["positive", "negative"]
+
+
+@pytest.mark.parametrize("part", ["public", "public.rts", "own", "own.rts"])
+def test_a_damaged_part_gives_no_verdict_until_it_is_rebuilt(taught, tmp_path, part):
+    taught.install_public(bundle.starter_cases()[::2])
+    path = tmp_path / "casebase" / "parts" / taught.current().manifest.parts[part]
+    data = path.read_bytes()
+    path.write_bytes(data[:-200] + bytes(byte ^ 1 for byte in data[-200:-190]) + data[-190:])
+    with pytest.raises(StoreError, match=f"part {part} .* damaged; run `rts casebase rebuild`"):
+        verdicts(taught)
+    taught.rebuild()
+    assert verdicts(taught) == ["positive", "negative"]
+
+
+def contents(home):
+    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+@pytest.mark.parametrize("files", range(5))
+def test_an_add_that_fails_or_is_cancelled_changes_nothing(taught, tmp_path, monkeypatch, failure, files):
+    before, written, fsync = contents(tmp_path), [], os.fsync
+
+    def failing(descriptor):
+        written.extend([descriptor] * stat.S_ISREG(os.fstat(descriptor).st_mode))
+        if len(written) > files:
+            raise failure
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", failing)
+    with pytest.raises((UnavailableError, KeyboardInterrupt)):
+        taught.add([Review(id="x", text="A fine hull.", label="positive", domain="hulls")])
+    assert contents(tmp_path) == before
+    assert verdicts(taught) == ["positive", "negative"]  # With the disk still full
+
+
+def test_what_a_home_holds_is_private(tmp_path):
+    CaseBase(tmp_path / "new" / "home").add(JARGON)
+    shared = [path.name for path in tmp_path.rglob("*") if path.stat().st_mode & 0o077]
+    assert shared in ([], ["lock"])
+
+
+def test_adding_keeps_the_mode_of_the_cases_and_a_link_to_them(taught, tmp_path):
+    link, kept = tmp_path / "cases.jsonl", tmp_path / "kept elsewhere"
+    link.rename(kept).chmod(0o640)
+    link.symlink_to(kept)
+    taught.add([Review(id="x", text="A fine hull.", label="positive", domain="hulls")])
+    assert (link.is_symlink(), stat.S_IMODE(kept.stat().st_mode)) == (True, 0o640)
+    assert "fine hull" in kept.read_text()
+
+
+def test_a_home_of_the_first_release_opens_whole_and_becomes_private(tmp_path):
+    """Release 0.1.0 made the fixture: it fetched two reviews, and was taught JARGON."""
+    shutil.copytree(Path(__file__).with_name("home-0.1.0"), home := tmp_path / "home")
+    upgraded = CaseBase(home)
+    assert verdicts(upgraded) == ["positive", "negative"]
+    assert (upgraded.own_cases(), len(upgraded.public_reviews()), upgraded.fetched()) == (JARGON, 2, True)
+    assert [(home / name).stat().st_mode & 0o077 for name in ("cases.jsonl", "casebase")] == [0, 0]
+
+
+def test_a_changed_constant_changes_the_version(tmp_path):
+    copy = shutil.copytree(Path(rts_package.__file__).parent, tmp_path / "rts")
+    program = [sys.executable, "-c", "import rts; print(rts.Classifier().score('Fine.').model)"]
+    ids = []
+    for change in ("", "_MIXED_RATIO = 0.6\n"):
+        with (copy / "models" / "terms" / "logits.py").open("a") as file:
+            file.write(change)
+        ids.append(subprocess.check_output(program, cwd=tmp_path, text=True).strip())
+    assert bundle.manifest().id == ids[0] != ids[1]
 
 
 def test_the_commands_add_list_and_remove(tmp_path):

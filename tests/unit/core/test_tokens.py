@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rts.text.grams import grams_of
+from rts.text.ngrams import ngrams_of
 from rts.text.tokens import STOP, WORD, split, vocabulary
 from rts.text.wordlist import WordList
 
@@ -40,12 +40,12 @@ def words(text):
 @given(st.lists(texts, max_size=5), st.booleans())
 def test_a_text_splits_the_same_alone_as_in_a_batch(batch, stem):
     together = split(batch, stem=stem)
-    grams = grams_of(together)
+    ngrams = ngrams_of(together)
     for text, (first, last) in zip(batch, pairwise(together.offsets), strict=True):
         alone = split([text], stem=stem)
         for field in ("keys", "kinds", "starts", "ends", "breaks"):
             assert getattr(together, field)[first:last].tolist() == getattr(alone, field).tolist()
-        assert grams.keys[:, first:last].tolist() == grams_of(alone).keys.tolist()
+        assert ngrams.keys[:, first:last].tolist() == ngrams_of(alone).keys.tolist()
 
 
 @seeded
@@ -180,7 +180,7 @@ def test_porter_stems():
 
 def test_a_negation_ends_at_punctuation_and_at_a_contrast():
     tokens = split(["not very good, fine. never slow but loud"])
-    assert grams_of(tokens).negation[tokens.kinds == WORD].tolist() == [0, 1, 2, 0, 0, 1, 0, 0]
+    assert ngrams_of(tokens).negation[tokens.kinds == WORD].tolist() == [0, 1, 2, 0, 0, 1, 0, 0]
 
 
 @seeded

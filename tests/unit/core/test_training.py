@@ -2,9 +2,9 @@ import pytest
 
 from rts import Classifier, wire
 from rts.casebase.bundle import starter_cases
-from rts.casebase.indexing import build_version
 from rts.errors import InputError
-from rts.model.training import train
+from rts.indexing.segments import build_version
+from rts.training.pipeline import train
 
 
 def test_training_is_seeded_and_carries_over_to_unseen_domains():

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from rts.model import examples
 from rts.records import Review
+from rts.training.terms import examples
 
 TOPICS = {"bikes": "saddle chain", "cafes": "latte waiter", "games": "level boss", "tents": "pole zipper"}
 PRAISE = ["lovely", "superb", "great", "sturdy", "fine"]

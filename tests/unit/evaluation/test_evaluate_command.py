@@ -6,9 +6,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from rts.casebase.store import Store
 from rts.errors import InputError
 from rts.evaluation import labelled
+from rts.indexing.casebase import CaseBase
 from rts.records import Result, Review, Target
 from rts_services.cli import casebase, evaluate, heatmap
 
@@ -66,7 +66,7 @@ def test_a_bad_row_is_reported_and_users_text_stays_text(tmp_path):
 def test_rows_that_were_taught_are_pointed_out(tmp_path):
     write(tmp_path / "a.jsonl", (GOOD, "positive"), (BAD, "negative"))
     assert json.loads(rts("evaluate", "a.jsonl").stdout)["notes"] == []
-    Store(tmp_path / "home").add([Review(id="1", text=GOOD, label="positive", domain="mine")])
+    CaseBase(tmp_path / "home").add([Review(id="1", text=GOOD, label="positive", domain="mine")])
     assert json.loads(rts("evaluate", "a.jsonl").stdout)["notes"][0].startswith("1 of these rows")
 
 
@@ -109,7 +109,7 @@ def test_a_wrong_request_is_refused_at_once(arguments, cause):
 
 
 def test_the_papers_tables_are_printed_beside_its_figures(corpus, monkeypatch, tmp_path):
-    monkeypatch.setattr(Store, "public_reviews", lambda store: corpus)
+    monkeypatch.setattr(CaseBase, "public_reviews", lambda store: corpus)
     done = rts("evaluate", "--paper", "--format", "table", "--svg", "map.svg")
     assert "[4/4]" in done.stderr and "rts casebase fetch" in done.stderr
     rows = [line.split() for line in done.stdout.splitlines()]

@@ -5,16 +5,16 @@ from math import log
 import numpy as np
 import pytest
 
-from rts.batch import Terms
 from rts.casebase import bundle
-from rts.casebase.indexing import build_version
 from rts.classifier import Classifier
 from rts.evaluation import variants
-from rts.model.counting import count_words, fits_paper
-from rts.model.model import Model
+from rts.indexing.counting import count_stems, count_words, fits_paper
+from rts.indexing.segments import build_version
+from rts.models.trained import Trained
 from rts.profiles import paper
-from rts.profiles.verdicts import Neighbours
+from rts.profiles.base import Neighbours
 from rts.records import Document, Review, label_of
+from rts.tables import Terms
 from rts.text.tokens import split, vocabulary
 
 # Ten stems: a b c d e f, funni, dull, fast, slow. Each review holds six.
@@ -32,7 +32,9 @@ def version_of(cases):
         Review(id=f"{number:03}", text=text, label=label_of(stars), rating=stars, domain=domain)
         for number, (domain, stars, text) in enumerate(cases)
     ]
-    return build_version(Model(bundle.version().model.terms, count_words(reviews, least=1)), reviews)
+    return build_version(
+        Trained(bundle.version().model.terms, count_words(reviews, least=1), count_stems(reviews)), reviews
+    )
 
 
 @pytest.fixture(scope="module")

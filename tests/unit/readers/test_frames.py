@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from rts import frames
+from rts import Classifier, Document, frames
 from rts.errors import InputError
 from rts.records import Result, Target, accept
 
@@ -70,3 +70,15 @@ def test_results_make_a_flat_frame_with_the_same_index():
 def test_polars_gets_a_polars_frame():
     scored = frames.frame_of(results(), pl.Series(["a", "b"]))
     assert scored.select("score", "target.Acme.label").rows() == [(0.5, "negative"), (None, None)]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_the_classifier_takes_frames_and_series(library, tmp_path):
+    classifier, data = Classifier(home=tmp_path), library.DataFrame(COLUMNS)
+    assert [(result.id, result.text) for result in classifier.score_many(data)] == [(7, "Good"), (8, "")]
+    scores = [result.score for result in classifier.score_many(data["Review Text"])]
+    for given in (data, data["Review Text"]):
+        scored = classifier.score_frame(given, ["Good"])
+        assert isinstance(scored, library.DataFrame) and "target.Good.label" in scored.columns
+        assert (scored["score"][0], scored["label"][1]) == (scores[0], "unsupported")
+    assert classifier.score(Document(text="Good", id=np.int64(3))).id == 3

@@ -8,10 +8,10 @@ import numpy as np
 from opensearchpy import OpenSearch, exceptions
 
 from rts.arrays import offsets_of
-from rts.casebase.engine import Hits, Queries
+from rts.casebase.engine import IndexName
 from rts.casebase.opensearch.client import explain, outages, request_bodies
 from rts.errors import UnavailableError, UnknownVersionError
-from rts.records import Profile
+from rts.tables import Hits, Queries
 
 _REPLY = "responses.status,responses.timed_out,responses.error,responses._shards,responses.hits.hits.sort"
 
@@ -29,9 +29,9 @@ class OpenSearchEngine:
     def __init__(self, client: OpenSearch, indexes: dict[str, str], size_of: Callable[[str], int]) -> None:
         self._client, self._indexes, self._size_of = client, indexes, size_of
 
-    def search(self, segment: str, profile: Profile, queries: Queries) -> Hits:
+    def search(self, segment: str, index: IndexName, queries: Queries) -> Hits:
         # Only numbers go into these bodies, and formatting them is several times faster than encoding dicts.
-        feature = '{"rank_feature":{"field":"' + profile + '.%d","linear":{},"boost":%d}}'
+        feature = '{"rank_feature":{"field":"' + index + '.%d","linear":{},"boost":%d}}'
         clauses = [
             feature % term
             for term in zip(queries.bags.keys.tolist(), queries.bags.weights.tolist(), strict=True)

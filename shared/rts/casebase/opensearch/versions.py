@@ -13,18 +13,18 @@ from typing import Any, get_args
 import msgspec
 from opensearchpy import OpenSearch, exceptions
 
+from rts.casebase.engine import IndexName
 from rts.casebase.files import PartFolder
 from rts.casebase.opensearch import parts
 from rts.casebase.opensearch.client import WRITE_SECONDS, create_index, explain, outages, request_bodies
 from rts.casebase.opensearch.search import OpenSearchEngine, count_cases
 from rts.casebase.version import Manifest, Version
 from rts.errors import UnavailableError, UnknownVersionError
-from rts.records import Profile
 
 _DATA = "-data"
 _SETTINGS = {"number_of_shards": 1, "auto_expand_replicas": "0-all"}
 _CASE_FIELDS = {"case": {"type": "integer", "index": False}} | {
-    p: {"type": "rank_features"} for p in get_args(Profile)
+    p: {"type": "rank_features"} for p in get_args(IndexName)
 }
 
 
@@ -133,7 +133,7 @@ def _size_of(version: Version, segment: str) -> int:
 
 def _bulk_items(version: Version, segment: str) -> Iterator[bytes]:
     count, encoder = _size_of(version, segment), msgspec.json.Encoder()
-    fields = {profile: version.postings(segment, profile).bags(count) for profile in get_args(Profile)}
+    fields = {profile: version.postings(segment, profile).bags(count) for profile in get_args(IndexName)}
     for case in range(count):
         source: dict[str, Any] = {"case": case}
         for profile, bags in fields.items():

@@ -1,0 +1,149 @@
+"""The case base in RTS_HOME, as commands use it: its current version, and the changes that make a new one."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from rts import wire
+from rts.casebase import bundle, own
+from rts.casebase.files import digest_of
+from rts.casebase.store import FORMAT, Pointer, Sources, Store
+from rts.casebase.version import Manifest, Version
+from rts.errors import InputError, StoreError
+from rts.models.trained import Trained
+from rts.records import Review, check_topic_part
+
+
+class CaseBase:
+    """A change that fails or is cancelled leaves everything as it was."""
+
+    def __init__(self, home: Path) -> None:
+        self._store = Store(home)
+
+    def current_id(self) -> str:
+        return self._up_to_date().manifest.id
+
+    def current(self) -> Version:
+        try:
+            return self._store.open(self._up_to_date().manifest)
+        except FileNotFoundError:
+            with self._store.locked():  # A writer may have replaced the version meanwhile.
+                return self._open(self._store.pointer().manifest)
+
+    def fetched(self) -> bool:
+        return bool(self._store.pointer().sources.public)
+
+    def public_reviews(self) -> list[Review]:
+        """The fetched reviews and sentences, or the starter cases."""
+        return self._public_reviews(self._store.pointer().sources.public)
+
+    def own_cases(self) -> list[Review]:
+        return self._store.own.read()
+
+    def install_public(self, reviews: Sequence[Review]) -> None:
+        with self._store.locked():
+            self._switch(public=self._store.parts.put(wire.encode(reviews)))
+
+    def install_model(self, model: Trained) -> None:
+        with self._store.locked():
+            self._switch(model=self._store.parts.put(wire.encode(model)))
+
+    def add(self, reviews: Sequence[Review]) -> int:
+        """Add cases, and say how many are new. A text that its domain already holds takes the new label."""
+        for domain in {review.domain for review in reviews}:
+            check_topic_part("domain", domain)
+        with self._store.locked():
+            cases = {(case.domain, case.text): case for case in self.own_cases()}
+            before = len(cases)
+            cases |= {(case.domain, case.text): replace(case, kind="reviews") for case in reviews}
+            own.check_limits(cases.values())
+            self._switch(list(cases.values()))
+            return len(cases) - before
+
+    def remove(self, domain: str) -> int:
+        """Remove the user's cases of one domain, and say how many there were."""
+        with self._store.locked():
+            cases = self.own_cases()
+            kept = [case for case in cases if case.domain != domain]
+            if len(kept) == len(cases):
+                raise InputError(
+                    f"you have added no cases to {domain!r}; `rts casebase list` shows your domains"
+                )
+            self._switch(kept)
+            return len(cases) - len(kept)
+
+    def rebuild(self) -> None:
+        with self._store.locked():
+            self._switch(reuse=False)
+
+    def _wanted(self, built: Sources) -> Sources:
+        """What a version should be built from now. A model trained here gives way to a new release's."""
+        release = bundle.manifest().parts["model"]
+        model = built.model if built.release == release else ""
+        return Sources(release, model, built.public, self._store.own.digest())
+
+    def _is_stale(self, pointer: Pointer) -> bool:
+        return pointer.sources != self._wanted(pointer.sources) or not pointer.manifest.is_this_release
+
+    def _up_to_date(self) -> Pointer:
+        if self._is_stale(pointer := self._store.pointer()):
+            with self._store.locked():
+                if self._is_stale(pointer := self._store.pointer()):
+                    print("rts: the index is older than RTS or your cases; rebuilding it", file=sys.stderr)
+                    pointer = self._switch()
+        return pointer
+
+    def _open(self, manifest: Manifest) -> Version:
+        try:
+            return self._store.open(manifest)
+        except FileNotFoundError as error:
+            raise StoreError(f"{error.filename} is missing; run `rts casebase rebuild`") from None
+
+    def _public_reviews(self, digest: str) -> list[Review]:
+        return (
+            self._store.source(digest, list[Review], "rts casebase fetch")
+            if digest
+            else bundle.starter_cases()
+        )
+
+    def _switch(
+        self, new_cases: list[Review] | None = None, *, reuse: bool = True, **changes: str
+    ) -> Pointer:
+        """Build what the changed sources need, and only then point to it. The caller holds the lock."""
+        old = self._store.pointer()
+        sources = replace(self._wanted(old.sources), **changes)
+        same_base = replace(sources, own="") == replace(old.sources, own="") and old.manifest.is_this_release
+        base = self._base(sources, old.manifest if reuse and same_base else None)
+        digests = dict(base.manifest.parts)
+        if cases := self.own_cases() if new_cases is None else new_cases:
+            from rts.indexing.teaching import own_parts
+
+            digests |= {name: self._store.parts.put(data) for name, data in own_parts(base, cases).items()}
+        encoded = None if new_cases is None else own.encode(new_cases)
+        if encoded is not None:
+            sources = replace(sources, own=digest_of(encoded))
+        pointer = Pointer(FORMAT, sources, Manifest.listing(digests))
+        self._store.commit(pointer, encoded)
+        return pointer
+
+    def _base(self, sources: Sources, built: Manifest | None) -> Version:
+        """The version without the user's cases, taken from the one that is `built` if that is given."""
+        from rts.indexing.segments import build_version
+
+        if not sources.model and not sources.public:
+            return bundle.version()
+        if built:
+            return self._open(
+                Manifest.listing({n: d for n, d in built.parts.items() if not n.startswith("own")})
+            )
+        model = (
+            self._store.source(sources.model, Trained, "rts train")
+            if sources.model
+            else bundle.version().model
+        )
+        base = build_version(model, self._public_reviews(sources.public))
+        for data in base.parts.values():
+            self._store.parts.put(data)
+        return base

@@ -1,0 +1,1 @@
+"""The trained models, as scoring uses them. rts.training makes them."""

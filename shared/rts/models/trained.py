@@ -1,0 +1,12 @@
+"""What training produces. It holds aggregate statistics only: no review can be read back from it."""
+
+import msgspec
+
+from rts.models.terms.model import TermModel
+from rts.models.words import WordCounts
+
+
+class Trained(msgspec.Struct, frozen=True):
+    terms: TermModel
+    words: WordCounts  # Of words as written, for the learned profiles' domain ranker
+    stems: WordCounts  # For the paper's domain ranker and its sentiment magnitudes
