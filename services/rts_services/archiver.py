@@ -1,17 +1,22 @@
-"""An ordinary named subscriber that keeps every result in OpenSearch for RTS_ARCHIVE_DAYS."""
+"""Keeps every result in OpenSearch for RTS_ARCHIVE_DAYS, and serves them to subscribers that are behind."""
 
 import contextlib
 import logging
 import signal
 import threading
 import time
+from collections.abc import Sequence
 
-from rts.archive.store import EXPIRE_AT_ONCE, SUBSCRIPTION, Archive
+from rts.archive.index import EXPIRE_AT_ONCE
+from rts.archive.positions import Positions
+from rts.archive.store import Archive
+from rts.bus import backfill
 from rts.bus.subscriber import Subscriber
+from rts.bus.subscriptions import ARCHIVER, Delivery
 from rts.casebase.opensearch import connect
 from rts.errors import InputError, UnavailableError
 from rts.settings import Settings
-from rts_services import logs
+from rts_services import health, logs
 
 EXPIRE_SECONDS = 60
 # A bulk request has a fixed cost, so a trickle of results is gathered for this long.
@@ -19,38 +24,92 @@ GATHER_SECONDS = 0.25
 BULK_RESULTS = 1_000
 
 
-def main(settings: Settings) -> None:
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    run(Archive(connect(settings.url("opensearch"))), settings, stop)
+class _ArchiveSubscriber(Subscriber):
+    """The one subscriber that may use the archiver's name."""
+
+    _reserved_name = None
 
 
-def run(archive: Archive, settings: Settings, stop: threading.Event) -> None:
-    """Results are acknowledged once stored. After any trouble a new subscriber gets the others again."""
-    trouble = logs.Trouble()
-    while not stop.is_set():
-        try:
-            with Subscriber("#", SUBSCRIPTION, server=settings, prefetch=BULK_RESULTS, patience=0) as source:
-                archive.create()
-                with contextlib.suppress(InputError):  # The subscription was deleted: make it again.
-                    _drain(source, archive, settings.archive_days, stop, trouble)
-        except UnavailableError as error:
-            trouble.begin(error)
-            stop.wait(1)
+class Archiver:
+    """Results are acknowledged once they are stored, and only then may Redis trim them."""
 
+    def __init__(self, archive: Archive, settings: Settings, trouble: logs.Trouble) -> None:
+        self.stop = threading.Event()
+        self._archive, self._positions = archive, Positions(archive)
+        self._settings, self._trouble = settings, trouble
+        self._bus = health.connect(settings)
+        self._maintain_at = 0.0
 
-def _drain(
-    source: Subscriber, archive: Archive, days: float, stop: threading.Event, trouble: logs.Trouble
-) -> None:
-    expire_at = 0.0
-    while not stop.is_set():
-        if time.monotonic() >= expire_at and archive.expire(days) < EXPIRE_AT_ONCE:
-            expire_at = time.monotonic() + min(EXPIRE_SECONDS, days * 86_400)
-        deliveries = source.read(timeout=1)
-        for delivery, cause in archive.keep(deliveries):
+    def run(self) -> None:
+        """Returns after `stop` is set."""
+        (server := threading.Thread(target=self._serve, daemon=True)).start()
+        while not self.stop.is_set():
+            try:
+                # InputError means that the subscription was deleted, and it is made again.
+                with self._subscribe() as source, contextlib.suppress(InputError):
+                    self._drain(source)
+            except UnavailableError as error:
+                self._wait_out(error)
+        server.join()
+
+    def _subscribe(self) -> Subscriber:
+        self._maintain_at = 0
+        return _ArchiveSubscriber("#", ARCHIVER, server=self._settings, prefetch=BULK_RESULTS, patience=0)
+
+    def _wait_out(self, error: UnavailableError) -> None:
+        self._trouble.begin(error)
+        self._maintain_at = 0  # An index may have been deleted.
+        self.stop.wait(1)
+
+    def _drain(self, source: Subscriber) -> None:
+        deliveries: list[Delivery] = []
+        while not self.stop.is_set():
+            try:
+                if time.monotonic() >= self._maintain_at:
+                    self._maintain()
+                deliveries = deliveries or source.read(timeout=1)
+                self._store(deliveries)
+                source.ack(deliveries)
+            except UnavailableError as error:
+                self._wait_out(error)
+                continue
+            self._trouble.end()
+            if 0 < len(deliveries) < BULK_RESULTS:
+                self.stop.wait(GATHER_SECONDS)
+            deliveries = []
+
+    def _store(self, deliveries: list[Delivery]) -> None:
+        for delivery, cause in self._archive.keep(deliveries):
             logs.event("result not searchable", logging.ERROR, position=delivery.position, cause=cause)
-        source.ack(deliveries)
-        trouble.end()
-        if 0 < len(deliveries) < BULK_RESULTS:
-            stop.wait(GATHER_SECONDS)
+        self._positions.record(self._bus.state().namespace, deliveries)
+
+    def _maintain(self) -> None:
+        days, expired = self._settings.archive_days, []
+        for index in (self._archive, self._positions):
+            index.create()
+            expired.append(index.expire(days))
+        state = self._bus.state()
+        backfill.set_oldest(self._bus, self._positions.oldest(state.namespace, state.trimmed + 1))
+        if max(expired) < EXPIRE_AT_ONCE:
+            self._maintain_at = time.monotonic() + min(EXPIRE_SECONDS, days * 86_400)
+
+    def _serve(self) -> None:
+        def look_up(positions: Sequence[int]) -> backfill.Found:
+            return self._positions.look_up(self._bus.state().namespace, positions)
+
+        while not self.stop.is_set():
+            try:
+                backfill.serve(self._bus, look_up, seconds=1)
+            except Exception as error:  # The subscriber asks again.
+                if not isinstance(error, UnavailableError):
+                    logs.event("cannot serve old results", logging.ERROR, error=logs.describe(error))
+                self.stop.wait(1)
+
+
+def main(settings: Settings) -> None:
+    archive = Archive(connect(settings.url("opensearch")))
+    with health.Monitor(ARCHIVER, settings) as monitor:
+        archiver = Archiver(archive, settings, monitor.trouble)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: archiver.stop.set())
+        archiver.run()

@@ -1,23 +1,27 @@
 """Feeds the chain from the intake, and sends again whatever the chain loses. Any number may run."""
 
 import logging
+import math
 import signal
 import threading
 import time
 from collections import deque
 
+import msgspec
+
 from rts import wire
 from rts.batch import Batch
-from rts.bus import leases, registry
+from rts.bus import leases, registry, subscriptions
 from rts.bus.broker import Broker
-from rts.bus.leases import Leased
+from rts.bus.intake import Entry
+from rts.bus.leases import Lease, Waiting
 from rts.bus.lists import Lists
 from rts.errors import InputError, UnavailableError
 from rts.records import Document, ProfileName
 from rts.settings import Settings
 from rts_services import logs
 from rts_services.health import Monitor, connect
-from rts_services.pipeline import chain
+from rts_services.pipeline import chain, cost
 from rts_services.pipeline.chain import Payload
 from rts_services.pipeline.entries import document_of
 
@@ -28,6 +32,23 @@ UNCLAIMED_SECONDS = 3
 RATE_SECONDS = 10
 HUNG_SECONDS = 60
 SPARE_LEASES = 3
+
+# By entry id: its document, or why it is none.
+Parsed = dict[str, Document | str]
+
+
+def _parse(entries: list[Entry], encoder_seconds: float = math.inf) -> Parsed:
+    """Stops once the documents so far may cost `encoder_seconds`."""
+    parsed: Parsed = {}
+    for entry in entries:
+        try:
+            parsed[entry.id] = document = document_of(entry)
+            encoder_seconds -= cost.encoder_seconds(document)
+        except Exception as error:  # One entry must never stop the others.
+            parsed[entry.id] = str(error) if isinstance(error, InputError) else repr(error)
+        if encoder_seconds <= 0:
+            break
+    return parsed
 
 
 class Dispatcher:
@@ -50,15 +71,17 @@ class Dispatcher:
         if time.monotonic() > self._pulled + POLL_SECONDS:
             self._lists.pull()
             self._pulled = time.monotonic()
-        leased = leases.acquire(
+        waiting = leases.peek(
             self._bus, most_leases=self._most_leases, most_documents=self._settings.batch_documents
         )
-        if isinstance(leased, Leased):
-            self._send(leased)
-        elif leased == "empty":
+        if isinstance(waiting, Waiting):
+            parsed = _parse(waiting.entries, cost.BATCH_ENCODER_SECONDS)
+            if lease := leases.acquire(self._bus, waiting, len(parsed)):
+                self._send(lease, parsed)
+        elif waiting == "empty":
             leases.wait(self._bus, POLL_SECONDS)
-        else:
-            time.sleep(0.02 if leased == "busy" else 0.2)
+        elif waiting != "results full" or not subscriptions.skip_unwanted(self._bus):
+            time.sleep(0.02 if waiting == "busy" else 0.2)
 
     def sweep(self) -> registry.Report:
         """Requeue failed and lost batches, and measure the load."""
@@ -73,7 +96,7 @@ class Dispatcher:
                 again = leases.requeue(self._bus, lease, failed=state == "failed")
                 self._broker.discard(lease)
                 for leased in again:
-                    self._send(leased)
+                    self._send(leased.lease, _parse(leased.entries))
                 if again:
                     logs.event("requeued", entry=lease.first, state=state, stage=stage, parts=len(again))
         self._unclaimed = unclaimed
@@ -91,17 +114,15 @@ class Dispatcher:
         seconds = max(now - then, SWEEP_SECONDS)
         return round((totals.accepted - accepted) / seconds, 1), round((totals.scored - scored) / seconds, 1)
 
-    def _send(self, leased: Leased) -> None:
-        lease = leased.lease
+    def _send(self, lease: Lease, parsed: Parsed) -> None:
         by_profile: dict[ProfileName, dict[str, Document]] = {}
-        refused = {}
-        for entry in leased.entries:
-            try:
-                document = document_of(entry)
-            except Exception as error:  # One entry must never stop the others.
-                refused[entry.id] = str(error) if isinstance(error, InputError) else repr(error)
+        refused, seconds = {}, 0.0
+        for entry, document in parsed.items():
+            if isinstance(document, str):
+                refused[entry] = document
             else:
-                by_profile.setdefault(document.profile or "rts", {})[entry.id] = document
+                by_profile.setdefault(document.profile or "rts", {})[entry] = document
+                seconds += cost.encoder_seconds(document)
         if refused:
             leases.dead_letter(self._bus, lease, "dispatcher", refused)
             logs.event("dead letters", logging.WARNING, entry=next(iter(refused)), count=len(refused))
@@ -112,11 +133,11 @@ class Dispatcher:
                 for profile, documents in by_profile.items()
             ]
             self._broker.put(lease, wire.encode(Payload(entries, batches)))
-            chain.send(self._app, lease, self._settings)
+            chain.send(self._app, msgspec.structs.replace(lease, encoder_seconds=seconds), self._settings)
 
 
 def main(settings: Settings) -> None:
-    dispatcher, trouble, stopping = Dispatcher(settings), logs.Trouble(), threading.Event()
+    dispatcher, stopping = Dispatcher(settings), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     swept, looped = 0.0, time.monotonic()
@@ -130,8 +151,8 @@ def main(settings: Settings) -> None:
                     monitor.report = dispatcher.sweep()
                     swept = time.monotonic()
                 dispatcher.admit()
-                trouble.end()
+                monitor.trouble.end()
             except UnavailableError as error:
-                trouble.begin(error)
-                monitor.report = registry.Report(trouble=trouble.cause)
+                monitor.trouble.begin(error)
+                monitor.report = None
                 time.sleep(SWEEP_SECONDS)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import re
 import socket
 import threading
 from collections.abc import Callable
@@ -18,6 +19,9 @@ from rts.settings import Settings
 from rts_services import logs
 
 START_SECONDS = 30
+PROBE_SECONDS = 3
+
+_LOCAL_HOST = re.compile(r"(localhost|[0-9.]+|\[[0-9a-f:.]+\])(:[0-9]+)?", re.IGNORECASE)
 
 
 def connect(settings: Settings, timeout: float = 30) -> Bus:
@@ -34,12 +38,16 @@ def connect(settings: Settings, timeout: float = 30) -> Bus:
 
 
 class Monitor:
-    """`alive` says whether the service's main loop is running, whatever its servers are doing."""
+    """`alive` says whether the service's main loop is running, whatever its servers are doing.
+
+    `trouble` is what it is waiting for, which `rts status` shows.
+    """
 
     def __init__(self, role: str, settings: Settings, *, serving: bool = True) -> None:
         self.serving = serving
         self.alive: Callable[[], bool] = lambda: True
         self.report: registry.Report | None = None
+        self.trouble = logs.Trouble()
         self._member = registry.Member(role=role, host=socket.gethostname(), pid=os.getpid())
         self._bus = connect(settings, timeout=5)
         self._reached = False
@@ -56,12 +64,26 @@ class Monitor:
         self._stopped.set()
         self._thread.join()
 
+    def probe(self, check: Callable[[], None]) -> None:
+        """Call `check` every few seconds, so that an outage shows even when there is no work to meet it."""
+
+        def repeat() -> None:
+            while not self._stopped.wait(PROBE_SECONDS):
+                try:
+                    check()
+                    self.trouble.end()
+                except UnavailableError as error:
+                    self.trouble.begin(error)
+
+        threading.Thread(target=repeat, daemon=True).start()
+
     def _send_heartbeats(self) -> None:
         while True:
             listed = self.alive() and self.serving
             try:
                 if listed:
-                    registry.heartbeat(self._bus, msgspec.structs.replace(self._member, report=self.report))
+                    news = {"report": self.report, "trouble": self.trouble.cause}
+                    registry.heartbeat(self._bus, msgspec.structs.replace(self._member, **news))
                 self._reached = listed
             except UnavailableError:
                 self._reached = False
@@ -83,12 +105,15 @@ class Monitor:
         return 404, "text/plain", b"try /healthz, /readyz, /status or /metrics\n"
 
     def _listen(self, host: str, port: int) -> None:
-        answer = self._answer
+        answer, local = self._answer, host in ("localhost", "::1") or host.startswith("127.")
 
         class Handler(BaseHTTPRequestHandler):
             timeout = 10
 
             def do_GET(self) -> None:
+                # A web page can reach a loopback port through a name of its own, but cannot hide that name.
+                if local and not _LOCAL_HOST.fullmatch(self.headers.get("Host", "localhost")):
+                    return self.send_error(403, "use localhost or an IP address")
                 try:
                     code, content_type, body = answer(self.path.partition("?")[0])
                 except UnavailableError:

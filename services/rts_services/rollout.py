@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+from opensearchpy import OpenSearch
+
 from rts.bus import leases
 from rts.bus.connection import Bus
 from rts.casebase.opensearch import OpenSearchCases, connect, create_index, outages
@@ -17,6 +19,12 @@ _CLAIMS_INDEX = {
     "settings": {"number_of_shards": 1},
     "mappings": {"dynamic": False},
 }
+
+
+def check_opensearch(client: OpenSearch) -> None:
+    """Raises UnavailableError unless it answers. Asks for an index of ours, which any user of ours may."""
+    with outages():
+        client.count(index=CLAIMS, ignore_unavailable=True)
 
 
 class Rollout:

@@ -61,7 +61,7 @@ class Proxy:
 
     def _answer(self, method, path, body, headers):
         mode, searching = self.mode, "_msearch" in path
-        self.spoiled += searching if mode == "items" else bool(mode)
+        self.spoiled += searching if mode == "items" else bool(mode) and "_count" not in path
         while self.mode == "stall":
             time.sleep(0.1)
         if mode == "down":

@@ -37,6 +37,16 @@ def test_every_document_is_accounted_for(trial):
     assert trial.settle() == {}
 
 
+def test_status_says_that_opensearch_is_away_while_the_queue_is_idle(trial):
+    trial.settle()
+    trial.proxy.mode = "down"
+    try:
+        wait_for(lambda: any("cannot reach OpenSearch" in said for said in trial.stack.status().holdups))
+    finally:
+        trial.proxy.mode = None
+    wait_for(lambda: not trial.stack.status().holdups)
+
+
 def test_a_version_is_dropped_once_no_batch_holds_it(trial, opensearch_url, tmp_path):
     trial.inject(FAULTS["the case base switched"], 100)
     old = trial.stack.status().model

@@ -1,13 +1,17 @@
 """The commands that use a running queue: `publish`, `subscribe`, `subscriptions`, `status` and `dead`."""
 
+import functools
+import os
 import signal
 import sys
+import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
-from rts.errors import InputError, IntakeFullError, UnavailableError
+from rts.errors import InputError
 from rts.records import Document, ProfileName, accept, merged_targets
 from rts_services.cli.inputs import Inputs, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
@@ -52,30 +56,38 @@ def publish(
     wait: Annotated[float, typer.Option(metavar="SECONDS", help="How long a full intake may stay so.")] = 600,
 ) -> None:
     """Put documents on the queue. Each gets one result, which `rts subscribe` reads."""
-    from rts.bus.publisher import Publisher
+    from rts.bus.upload import ResumableUpload
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     given = accept(
         Document(text="", channel=channel or "default", targets=tuple(target or ()), profile=profile)
     )
-    batches = inputs.batches(paths)
-    accepted = sent = 0
-    with Publisher(timeout=min(wait, 2)) as publisher:
-        for batch in batches:
-            documents = _completed(batch, given, inputs) if channel or target or profile else batch
-            try:
-                try:
-                    accepted += publisher.publish_many(documents).accepted
-                except UnavailableError as error:
-                    cause = "the intake is full" if isinstance(error, IntakeFullError) else "Redis is away"
-                    _say(f"rts: {cause}; waiting up to {wait:g} s")
-                    publisher.timeout = wait
-                    accepted += publisher.publish_many(documents).accepted
-            except UnavailableError as error:
-                cause = str(error).rpartition(" (")[0]
-                raise type(error)(f"{cause} (the first {sent:,} documents were published)") from None
-            sent += len(documents)
-    repeats = f"; {sent - accepted:,} more were repeats, and get no second result" if sent > accepted else ""
-    _say(f"Published {accepted:,} document{'' if accepted == 1 else 's'}{repeats}")
+    opened = [(path, inputs.batches([path])) for path in paths]
+    say_once = functools.cache(_say)
+    upload = ResumableUpload(_bus(), wait, lambda error: say_once(f"rts: waiting up to {wait:g} s: {error}"))
+    try:
+        for path, batches in opened:
+            on_disk = path != "-" and (Path(path).is_file() or Path(path).is_dir())
+            file = os.fsencode(Path(path).resolve()).decode(errors="replace") if on_disk else ""
+            for batch in batches:
+                file = file or f"pipe:{batch[0].id}"[:100]  # A pipe is known by its first document.
+                for document in _completed(batch, given, inputs) if channel or target or profile else batch:
+                    upload.add(document, file)
+                if not on_disk:
+                    upload.flush()
+        upload.finish()
+    except BaseException:
+        _say(
+            f"rts: stopped after {upload.sent + upload.skipped:,} documents were published; "
+            "run the same command again to publish the rest"
+        )
+        raise
+    said = [f"Published {upload.accepted:,} document{'' if upload.accepted == 1 else 's'}"]
+    if upload.skipped:
+        said.append(f"{upload.skipped:,} more went in with a run that did not finish")
+    if repeats := upload.sent - upload.accepted:
+        said.append(f"{repeats:,} more were repeats, and get no second result")
+    _say("; ".join(said))
 
 
 def _completed(batch: list[Document], given: Document, inputs: Inputs) -> list[Document]:
@@ -105,7 +117,10 @@ def subscribe(
     idle: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0, help="Stop after such a lull.")
     ] = None,
-    target: Annotated[str | None, typer.Option(metavar="NAME", help="Only results that mention it.")] = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only results that mention it. Repeat for any of several."),
+    ] = None,
     min_intensity: Annotated[
         float | None, typer.Option(metavar="0..1", help="Only stronger results.")
     ] = None,
@@ -115,18 +130,21 @@ def subscribe(
 ) -> None:
     """Print results as they come, starting with the oldest that are retained."""
     from rts.bus.subscriber import Subscriber
+    from rts_services.cli.pipes import Output
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     printer, after = Printer(format, with_text), "now" if new else 0
     with Subscriber(pattern, name, target=target, min_intensity=min_intensity, after=after) as subscriber:  # type: ignore[arg-type]
-        missed = 0
-        while count != 0 and (deliveries := subscriber.read(idle, count)):
-            if subscriber.missed > missed:
-                _say(f"rts: {subscriber.missed - missed:,} results were trimmed unread; --name holds them")
-                missed = subscriber.missed
-            printer.write(delivery.result for delivery in deliveries)
-            subscriber.ack(deliveries)
-            count = count and count - len(deliveries)
+        output, heard = Output(printer, subscriber), time.monotonic()
+        while count != 0:
+            left = 1 if idle is None else heard + idle - time.monotonic()
+            deliveries = subscriber.read(min(left, 1), count)
+            output.write(deliveries)
+            if deliveries:
+                count, heard = count and count - len(deliveries), time.monotonic()
+            elif idle is not None and left <= 1:
+                break
+        output.finish()
 
 
 @app.command()

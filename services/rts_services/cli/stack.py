@@ -33,16 +33,10 @@ def worker(service: Annotated[Service, typer.Argument(metavar="STAGE", help="One
     """Run one dispatcher, tokenizer, domain_ranker, query_former, retriever, scorer, archiver or gateway."""
     from rts.settings import Settings
     from rts_services import logs
-    from rts_services.health import Monitor
 
     settings = Settings.from_env().located()
     logs.configure(service, settings)
-    main = importlib.import_module(f"rts_services.{service}").main
-    if service in ("archiver", "gateway"):
-        with Monitor(service, settings):
-            main(settings)
-    else:
-        main(settings)
+    importlib.import_module(f"rts_services.{service}").main(settings)
 
 
 @app.command()

@@ -8,6 +8,7 @@ from rts.errors import InputError
 from rts.settings import Settings
 from rts_services import logs
 from rts_services.gateway.app import HEADERS, build
+from rts_services.health import Monitor, connect
 
 STOP_SECONDS = 2
 
@@ -32,13 +33,15 @@ def server(settings: Settings) -> uvicorn.Server:
 
 
 def main(settings: Settings) -> None:
+    connect(settings).close()
     gateway = server(settings)
     # Uvicorn raises the signal again once it has stopped, which would skip the caller's clean-up.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(gateway, "should_exit", True))
     logs.event("starting", host=settings.gateway_host, port=settings.gateway_port)
     try:
-        gateway.run()
+        with Monitor("gateway", settings):
+            gateway.run()
     except SystemExit:
         where = f"{settings.gateway_host}:{settings.gateway_port}"
         raise InputError(f"cannot listen on {where}; change RTS_GATEWAY_HOST or RTS_GATEWAY_PORT") from None

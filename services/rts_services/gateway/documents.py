@@ -10,8 +10,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from rts.bus import intake
 from rts.errors import InputError
-from rts.readers.items import document_from_item, parse_json
-from rts.records import Document, Result, pack_document
+from rts.readers.items import parse_json
+from rts.readers.nested import documents_in
+from rts.records import Document, Result
 from rts_services.gateway.cluster import Cluster, TheCluster
 from rts_services.gateway.replies import answer, reply, schema
 
@@ -89,7 +90,7 @@ async def score(request: Request, cluster: TheCluster) -> Response:
 
 def _publish(cluster: Cluster, documents: list[Document]) -> Receipt:
     """One append, not the Publisher's chunks, so that a refusal leaves nothing half done."""
-    accepted = intake.append(cluster.bus, list(map(pack_document, documents)))
+    accepted = intake.append(cluster.bus, list(map(intake.Packer().pack, documents)))
     return Receipt(accepted, len(documents) - accepted, [document.id for document in documents])
 
 
@@ -124,11 +125,10 @@ def _parse(body: bytes, lines: bool, limits: Limits) -> tuple[list[Document], bo
     many = isinstance(given, list)
     if many and len(given) > limits.documents:
         raise _too_large(limits)
-    documents = []
-    for number, item in enumerate(given if many else [given], 1):
-        try:
-            item = parse_json(item) if lines else item
-            documents.append(document_from_item({"text": item} if isinstance(item, str) else item))
-        except InputError as error:
-            raise InputError(f"document {number}: {error} (none were taken)" if many else error) from None
-    return documents, many
+    try:
+        documents = list(itertools.islice(documents_in(given if many else [given]), limits.documents + 1))
+    except InputError as error:
+        raise InputError(f"{error} (none were taken)") from None
+    if len(documents) > limits.documents:
+        raise _too_large(limits)
+    return documents, many or len(documents) != 1

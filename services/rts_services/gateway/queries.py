@@ -19,7 +19,9 @@ router = APIRouter()
 
 async def _scope(
     channel: Annotated[str | None, Query(description="Only this channel.")] = None,
-    target: Annotated[str | None, Query(description="Only documents that mention this target.")] = None,
+    target: Annotated[
+        list[str] | None, Query(description="Only documents that mention any of these.")
+    ] = None,
     site: Annotated[str | None, Query(description="Only this host name.")] = None,
     domain: Annotated[str | None, Query(description="Only this domain.")] = None,
     days: Annotated[float | None, Query(description="Only what was published in these last days.")] = None,

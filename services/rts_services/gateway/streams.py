@@ -73,7 +73,7 @@ class EventStream(StreamingResponse):
         yield format_sse_event(comment="reconnect with Last-Event-ID to go on")
 
     def _read(self) -> bytes:
-        deliveries = self._subscriber.read(POLL_SECONDS)
+        deliveries = self._subscriber.poll(POLL_SECONDS)
         positions = [delivery.position for delivery in deliveries]
         ids = self._log.record(positions) if self._log else map(str, positions)
         missed, self._subscriber.missed = self._subscriber.missed, 0

@@ -7,7 +7,6 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Header, HTTPException, Query, Response
 
-from rts.archive.store import SUBSCRIPTION
 from rts.bus import sent, subscriptions
 from rts.bus.subscriber import Subscriber
 from rts.errors import InputError
@@ -31,7 +30,7 @@ class Acknowledged(msgspec.Struct):
     responses={
         200: {
             "description": "Server-sent events, each with a result as its data. An event `missed` counts "
-            "results that were trimmed before an unnamed stream reached them; `trouble` says why one ends.",
+            "results that were no longer kept when the stream reached them; `trouble` says why one ends.",
             "content": {"text/event-stream": {"schema": schema(Result)}},
         },
         429: answer(f"This gateway already serves {streams.MAX_STREAMS} streams."),
@@ -40,7 +39,7 @@ class Acknowledged(msgspec.Struct):
 def events(
     cluster: TheCluster,
     pattern: Annotated[str | None, Query(description="Such as `*.negative.#`. In a URL, # is %23.")] = None,
-    target: Annotated[str | None, Query(description="Only results that mention this target.")] = None,
+    target: Annotated[list[str] | None, Query(description="Only results that mention any of these.")] = None,
     min_intensity: Annotated[float | None, Query(description="From 0 to 1.")] = None,
     name: Annotated[str | None, Query(description="Makes the subscription durable, or joins it.")] = None,
     after: Annotated[
@@ -56,8 +55,6 @@ def events(
     A named stream misses nothing: a result is sent again until its event is acknowledged. The stream ends now
     and then, so that a standard client reconnects with `Last-Event-ID`, which acknowledges.
     """
-    if name == SUBSCRIPTION:
-        raise InputError(f"reading {name!r} would take results away from the archive; choose another name")
     if cluster.streams >= streams.MAX_STREAMS:
         raise HTTPException(429, f"{streams.MAX_STREAMS} streams are open; close one", {"Retry-After": "5"})
     if last_event_id and name is not None:

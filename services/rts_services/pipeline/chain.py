@@ -1,5 +1,6 @@
 """The Celery application. Its messages are disposable: the intake is the only durable record."""
 
+import contextlib
 import os
 from queue import Empty
 from typing import Any
@@ -15,10 +16,11 @@ from rts.bus.broker import Broker, queue_of
 from rts.bus.connection import client_for
 from rts.bus.leases import Lease
 from rts.bus.registry import STAGES
+from rts.errors import UnavailableError
 from rts.settings import Settings
 from rts_services import logs
+from rts_services.pipeline.cost import time_limit
 
-SECONDS_PER_MEGABYTE = 10
 KILL_AFTER_SECONDS = 3
 
 
@@ -27,11 +29,6 @@ class Payload(msgspec.Struct, frozen=True):
 
     entries: list[str]
     batches: list[Batch]
-
-
-def time_limit(lease: Lease, settings: Settings) -> float:
-    """How long one stage may spend on this lease."""
-    return settings.stage_seconds + SECONDS_PER_MEGABYTE * lease.bytes / 1e6
 
 
 class _Channel(kombu.transport.redis.Channel):
@@ -68,6 +65,9 @@ def application(settings: Settings) -> Any:
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # They are some other application's, and would override what follows.
     url = settings.url("broker")
+    broker = Broker(url)
+    with contextlib.suppress(UnavailableError):
+        broker.survey([])  # Refuses a Redis Cluster, which kombu would retry for ever.
     options, parts = client_for(url).connection_pool.connection_kwargs, urlsplit(url)
     # Left to itself, kombu would not check the server's certificate.
     tls = {"ssl_cert_reqs": "required"} | {key: value for key, value in options.items() if "ssl_" in key}
@@ -77,7 +77,7 @@ def application(settings: Settings) -> Any:
         broker_use_ssl=tls if parts.scheme == "rediss" else False,
         broker_transport=f"{__name__}:Transport",
         broker_transport_options={
-            "broker": Broker(url),
+            "broker": broker,
             "ack_emulation": False,
             "priority_steps": [0],
             "socket_timeout": 10,
@@ -108,7 +108,9 @@ def application(settings: Settings) -> Any:
 
 def send(app: Any, lease: Lease, settings: Settings) -> None:
     """Start the chain. Each stage receives the lease, and returns it for the next."""
-    seconds = time_limit(lease, settings)
-    limits = {"soft_time_limit": seconds, "time_limit": seconds + KILL_AFTER_SECONDS}
-    links = [app.signature(f"rts.{stage}", queue=queue_of(stage), **limits) for stage in STAGES]
+    links = []
+    for stage in STAGES:
+        seconds = time_limit(lease, stage, settings)
+        limits = {"soft_time_limit": seconds, "time_limit": seconds + KILL_AFTER_SECONDS}
+        links.append(app.signature(f"rts.{stage}", queue=queue_of(stage), **limits))
     celery.chain(links, app=app).apply_async((msgspec.to_builtins(lease),))

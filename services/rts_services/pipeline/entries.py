@@ -1,6 +1,8 @@
 """Intake entries as documents. Anyone can write to a Redis list, so nothing here trusts its input."""
 
 import base64
+import contextlib
+import datetime
 
 import kombu.exceptions
 import kombu.serialization
@@ -14,7 +16,8 @@ from rts.records import MAX_DOCUMENT_BYTES, Document, accept, unpack_document
 # JSON's escapes can triple a document, and kombu's base64 adds a third.
 MAX_ENTRY_BYTES = 4 * MAX_DOCUMENT_BYTES
 
-_ACCEPTED = ("application/json", "application/x-msgpack")
+# With no serializer named, kombu sends a string as the third of these, and bytes as the fourth.
+_ACCEPTED = ("application/json", "application/x-msgpack", "text/plain", "application/data")
 
 
 class _Envelope(msgspec.Struct, rename="kebab"):
@@ -45,14 +48,22 @@ def _from_kombu(message: bytes) -> Document:
     try:
         envelope = msgspec.json.decode(message, type=_Envelope)
         if envelope.content_type not in _ACCEPTED or (envelope.headers or {}).get("compression"):
-            raise InputError("the kombu message must be json or msgpack, with no compression")
+            raise InputError("the kombu message must be text, json or msgpack, with no compression")
         encoded = envelope.properties.get("body_encoding") == "base64"
         body = base64.b64decode(envelope.body) if encoded else envelope.body
         item = kombu.serialization.loads(  # type: ignore[no-untyped-call]
             body, envelope.content_type, envelope.content_encoding, accept=_ACCEPTED
         )
+        if envelope.content_type == "application/data":
+            item = item.decode() if isinstance(item, bytes) else item
+        elif envelope.content_type == "application/json":
+            # Kombu's JSON brings back UUIDs and decimals, which are taken as the strings that they print as.
+            item = msgspec.to_builtins(item, builtin_types=(bytes, datetime.datetime, datetime.date))
     except InputError:
         raise
-    except (msgspec.DecodeError, kombu.exceptions.KombuError, ValueError) as error:
+    except (msgspec.DecodeError, kombu.exceptions.KombuError, ValueError, RecursionError) as error:
         raise InputError(f"not a kombu message ({error}); push plain JSON to a `*:items` list") from None
+    if isinstance(item, str) and item.lstrip().startswith("{"):  # The producer may have made its own JSON.
+        with contextlib.suppress(InputError):
+            item = parse_json(item)
     return accept(item) if isinstance(item, str) else document_from_item(item)

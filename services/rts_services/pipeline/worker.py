@@ -12,9 +12,7 @@ from typing import Any
 
 import celery.exceptions
 import celery.signals
-import celery.worker.state
 import msgspec
-import psutil
 
 from rts import wire
 from rts.batch import Batch
@@ -29,8 +27,10 @@ from rts.records import Result
 from rts.settings import Settings
 from rts_services import logs
 from rts_services.health import Monitor
-from rts_services.pipeline import chain
+from rts_services.pipeline import chain, cost
 from rts_services.pipeline.chain import Payload
+from rts_services.pipeline.watchdog import Watchdog
+from rts_services.rollout import check_opensearch
 
 Step = Callable[[Batch, Version], Batch] | Callable[[Batch, Version], list[Result]]
 
@@ -72,7 +72,7 @@ class _Stage:
             raise celery.exceptions.Ignore
 
     def _attempt(self, lease: Lease) -> bool:
-        seconds = chain.time_limit(lease, self._settings) + chain.KILL_AFTER_SECONDS
+        seconds = cost.time_limit(lease, self._name, self._settings) + chain.KILL_AFTER_SECONDS
         if (body := self._broker.claim(lease, self._name, seconds)) is None:
             return False
         version = self._load(lease.version)
@@ -112,27 +112,9 @@ class _Stage:
         return leases.record_failure(self._bus, lease, self._name, cause) if lease.isolated else []
 
 
-class _Watchdog:
-    """Celery's time limit starts when the child accepts a task. This ends a child that never does."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self._since: dict[str, float] = {}
-
-    def __call__(self) -> None:
-        now = time.monotonic()
-        held = [request for request in celery.worker.state.reserved_requests if not request.time_start]
-        self._since = {request.id: self._since.get(request.id, now) for request in held}
-        if any(now - since > self._seconds for since in self._since.values()):
-            logs.event("killing a pool child that takes no work", logging.WARNING)
-            self._since = {}
-            for child in psutil.Process().children():
-                child.kill()
-
-
 def run(name: str, step: Step, settings: Settings) -> None:
     """Serve the stage's queue, a batch at a time, until SIGTERM."""
-    settings.url("opensearch")
+    client = connect(settings.url("opensearch"))
     app = chain.application(settings)
     stage = functools.cache(lambda: _Stage(name, step, settings))
 
@@ -144,8 +126,10 @@ def run(name: str, step: Step, settings: Settings) -> None:
     with Monitor(name, settings, serving=False) as monitor:
 
         def on_ready(sender: Any, **_: object) -> None:
-            sender.timer.call_repeatedly(1, _Watchdog(settings.stage_seconds).__call__)
+            sender.timer.call_repeatedly(1, Watchdog(settings.stage_seconds).check)
             monitor.serving = True
+            if name == "retriever":
+                monitor.probe(lambda: check_opensearch(client))
             logs.event("started")
 
         celery.signals.setup_logging.connect(lambda **_: None, weak=False)

@@ -1,4 +1,4 @@
-"""How many retrievers to run."""
+"""How many workers of a stage to run."""
 
 from collections import deque
 
@@ -6,23 +6,24 @@ from rts.bus.status import Status
 
 GROW_SECONDS = 1
 SHRINK_SECONDS = 10
-# Shrink only if the retrievers that remain would be at most this busy.
+# Shrink only if the workers that remain would be at most this busy.
 HEADROOM = 0.7
 
 
 class Autoscaler:
-    """Doubles while batches wait at the retriever with a backlog behind them, and shrinks one at a time."""
+    """Doubles while batches wait at its stage with a backlog behind them, and shrinks one at a time."""
 
-    def __init__(self, least: int, most: int) -> None:
+    def __init__(self, stage: str, least: int, most: int) -> None:
+        self._stage = stage
         self.count = self._least = least
         self._most = most
         self._pressed_since: float | None = None
         self._busy: deque[tuple[float, int]] = deque()
 
     def observe(self, status: Status, now: float) -> int:
-        load = status.stages["retriever"]
-        # More retrievers are no help while OpenSearch is away, or until the last ones have arrived.
-        if status.bottleneck != "retriever" or load.trouble or status.workers["retriever"] < self.count:
+        load = status.stages[self._stage]
+        # More workers are no help during an outage, or until the last ones have arrived.
+        if status.bottleneck != self._stage or load.trouble or status.workers[self._stage] < self.count:
             self._pressed_since = None
         elif self._pressed_since is None:
             self._pressed_since = now

@@ -94,12 +94,12 @@ class _Stack:
             threading.Thread(target=_keep_case_base_current, args=arguments, daemon=True).start()
             monitor.serving = True
             self._announce(version)
-            scaler = Autoscaler(settings.min_retrievers, settings.max_retrievers)
+            scalers = {stage: Autoscaler(stage, *settings.worker_range(stage)) for stage in registry.STAGES}
             while True:
                 running = self._supervisor.reconcile(self._counts)
                 time.sleep(TICK_SECONDS)
                 with contextlib.suppress(UnavailableError):
-                    self._scale(bus, scaler)
+                    self._scale(bus, scalers)
                     self._restart_hung(bus, running)
 
     def _await(self, name: str, attempt: Callable[[], T]) -> T:
@@ -142,13 +142,14 @@ class _Stack:
             print(f"Page      http://{host}:{settings.gateway_port}/#token={settings.gateway_token}")
         print("ready", flush=True)
 
-    def _scale(self, bus: Bus, scaler: Autoscaler) -> None:
-        automatic = self._services | {"retriever": scaler.observe(status.read(bus), time.monotonic())}
+    def _scale(self, bus: Bus, scalers: dict[str, Autoscaler]) -> None:
+        current, now = status.read(bus), time.monotonic()
+        automatic = self._services | {stage: each.observe(current, now) for stage, each in scalers.items()}
         fixed = registry.scales(bus)
         for stage in plan.SCALABLE:
             count = fixed.get(stage, automatic[stage])
-            if stage == "retriever" and stage in fixed:
-                scaler.follow(count)
+            if stage in scalers and stage in fixed:
+                scalers[stage].follow(count)
             if count != self._counts[stage]:
                 say(f"Scaling {stage} from {self._counts[stage]} to {count}")
                 self._counts[stage] = count

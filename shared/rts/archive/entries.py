@@ -1,17 +1,13 @@
 """What is stored for a result. Users' values are only ever strings in fields that we name."""
 
-import contextlib
-import datetime
-import email.utils
-import functools
 import hashlib
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
 from rts.names import folded_name
+from rts.readers.dates import unix_time
 from rts.records import Result
 
 FORMAT = 1
@@ -27,7 +23,7 @@ _WORDS = {
     "tokenizer": "standard",
     "filter": ["possessive", "lowercase", "asciifolding", "kstem"],
 }
-INDEX = {
+INDEX: dict[str, Any] = {
     "settings": {
         "refresh_interval": "1s",
         "analysis": {
@@ -51,14 +47,6 @@ INDEX = {
 }
 
 _DAY = 86_400
-_DATE_READERS: list[Callable[[str], datetime.datetime]] = [
-    datetime.datetime.fromisoformat,
-    email.utils.parsedate_to_datetime,
-    *(
-        functools.partial(lambda form, text: datetime.datetime.strptime(text, form), form)
-        for form in ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y/%m/%d")
-    ),
-]
 
 
 def keyword(value: str | int) -> str:
@@ -81,17 +69,21 @@ def site_of(url: str | None) -> str | None:
 
 def published_at(published: str | None, scored: float) -> float:
     """In Unix time. A date that is missing, ambiguous, before 1970 or in the future counts as `scored`."""
-    for read in _DATE_READERS if published else ():
-        with contextlib.suppress(ValueError, OverflowError):
-            moment = read((published or "")[:100].strip())
-            seconds = moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
-            return seconds if 0 < seconds <= scored + _DAY else scored
-    return scored
+    seconds = unix_time(published)
+    return seconds if seconds and 0 < seconds <= scored + _DAY else scored
 
 
-def key_of(result: Result) -> str:
-    """The same for a result that is delivered again, and for a document that is crawled again unchanged."""
-    return _digest(result.topic.partition(".")[0], result.id, result.url, result.published, result.text)
+def key_of(result: Result, source: str | None) -> str:
+    """The same for a result that is delivered again, and for a document that is crawled again unchanged.
+
+    A result of queue format 1 has no `source`, and keeps the key that it was first stored under.
+    """
+    document = (result.topic.partition(".")[0], result.id, result.url, result.published, result.text)
+    targets = sorted(folded_name(target.name) for target in result.targets)
+    if source is None or not (source or targets or result.meta or result.profile != "rts"):
+        return _digest(*document)
+    meta = msgspec.json.encode(result.meta, order="deterministic")
+    return _digest(*document, source, targets, meta, result.profile)
 
 
 def searchable(result: Result, scored: float) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Which part of the archive a question is about."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -10,10 +11,13 @@ from rts.errors import InputError
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
-    """Scored documents that match every field given. `days` counts back from now, by date of publication."""
+    """Scored documents that match every field given, and any of several targets.
+
+    `days` counts back from now, by date of publication.
+    """
 
     channel: str | None = None
-    target: str | None = None
+    target: str | Sequence[str] | None = None
     site: str | None = None
     domain: str | None = None
     days: float | None = None
@@ -31,7 +35,9 @@ class Scope(msgspec.Struct, frozen=True, kw_only=True):
         site = self.site and (entries.site_of(self.site) or entries.site_of(f"//{self.site}") or self.site)
         terms = {"channel": self.channel, "site": site, "domain": self.domain}
         filters: list[dict[str, Any]] = [{"term": {field: value}} for field, value in terms.items() if value]
-        if self.target:
-            named = {"term": {"targets.key": entries.target_key(self.target)}}
+        if targets := list(
+            filter(None, [self.target] if isinstance(self.target, str) else self.target or ())
+        ):
+            named = {"terms": {"targets.key": list(map(entries.target_key, targets))}}
             filters.append({"nested": {"path": "targets", "query": named}})
         return [*filters, {"exists": {"field": "score"}}, {"range": {"published": {"gte": self.since}}}]

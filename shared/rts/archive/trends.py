@@ -19,6 +19,8 @@ LABELS = ("positive", "negative", "mixed", "neutral")
 _HOUR, _DAY = 3_600, 86_400
 _STEPS = (60, 300, 1_800, _HOUR, 3 * _HOUR, 12 * _HOUR, *(days * _DAY for days in (1, 2, 7, 14, 30, 91, 365)))
 _LEAST_STEPS = 12
+# A document with no usable date is stored with the time of its scoring as its date.
+_UNDATED = {"filter": {"script": {"script": "doc['published'].value.isEqual(doc['scored'].value)"}}}
 
 
 class Series(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,13 +35,17 @@ class Series(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Trends(msgspec.Struct, frozen=True, kw_only=True):
-    """`times` are the starts of the steps. `series` holds the names with the most documents."""
+    """`times` are the starts of the steps. `series` holds the names with the most documents.
+
+    `undated` counts the documents that have no usable date, and so are charted when they were scored.
+    """
 
     by: By
     step_seconds: int
     times: list[datetime.datetime]
     overall: Series
     series: list[Series]
+    undated: int
 
 
 def over_time(archive: Archive, by: By, scope: Scope, limit: int = 8) -> Trends:
@@ -59,11 +65,13 @@ def over_time(archive: Archive, by: By, scope: Scope, limit: int = 8) -> Trends:
         keys = {"terms": {"field": "targets.key", "size": limit}, "aggs": inner}
         names = {"nested": {"path": "targets"}, "aggs": {"keys": keys}}
     query = {"bool": {"filter": scope.filters()}}
-    found = archive.search({"size": 0, "query": query, "aggs": labels | {"names": names}})[0]["aggregations"]
+    aggs = labels | {"names": names, "undated": _UNDATED}
+    found = archive.search({"size": 0, "query": query, "aggs": aggs})[0]["aggregations"]
     return Trends(
         by=by,
         step_seconds=step,
         times=[datetime.datetime.fromtimestamp(start, datetime.UTC) for start in starts],
+        undated=found["undated"]["doc_count"],
         overall=_series("all", found, starts),
         series=[
             _series(group["spelling"]["buckets"][0]["key"] if by == "target" else group["key"], group, starts)

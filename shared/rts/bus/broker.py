@@ -57,7 +57,7 @@ class Broker(Connection):
 
     def claim(self, lease: Lease, stage: str, seconds: float) -> bytes | None:
         """The payload, held until this process dies or the time is up. None if the message is out of date."""
-        self._presence.ensure()
+        self._presence.ensure(seconds)
         keys = [_payload_key(lease)]
         payload: bytes | None = self.run("broker.claim", stage, self._presence.name, seconds, keys=keys)
         return payload

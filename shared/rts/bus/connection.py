@@ -12,11 +12,12 @@ from urllib.parse import urlsplit
 import msgspec
 import redis
 import tenacity
+from redis.exceptions import AskError, ClusterCrossSlotError, ClusterDownError, MasterDownError
 
 from rts.errors import InputError, StoreError, UnavailableError
 from rts.settings import Settings, masked
 
-FORMAT = 1
+FORMAT = 2
 
 # In the order in which lua/common.lua unpacks them. docs/queue.md says what each holds.
 KEYS = (
@@ -30,8 +31,12 @@ KEYS = (
     SUBSCRIPTIONS := "rts:subscriptions",
     DEAD := "rts:dead",
     "rts:roster",
+    "rts:pending",
+    BACKFILL := "rts:backfill",
+    JOURNAL := "rts:journal",
 )
 STAGE_PREFIX = "rts:stage:"
+BACKFILL_PREFIX = "rts:backfill:"
 
 Argument = bytes | str | float
 
@@ -86,7 +91,19 @@ class Connection:
             cause = masked(str(error)).rstrip(".")
             fix = "add ?ssl_ca_certs=FILE to" if "CERTIFICATE" in cause else "start `rts up`, or check"
             raise UnavailableError(f"{server} does not answer ({cause}); {fix} its URL") from None
+        except (redis.ReadOnlyError, MasterDownError):
+            # After a failover the name leads to the new primary, but open connections stay on the old one.
+            self._client.connection_pool.disconnect(inuse_connections=False)
+            raise UnavailableError(
+                f"{server} is a read-only replica; its URL must lead to the primary"
+            ) from None
         except redis.RedisError as error:
+            if isinstance(
+                error, AskError | ClusterCrossSlotError | ClusterDownError
+            ) or "cluster mode" in str(error):
+                raise InputError(
+                    f"{server} is a Redis Cluster, which RTS cannot use; use one with cluster mode off"
+                ) from None
             raise UnavailableError(f"{server} refused a command: {error}") from None
 
     def run(
@@ -123,12 +140,16 @@ class Totals(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class State(Totals, frozen=True, kw_only=True):
-    """`namespace` is a random name that lasts as long as the data. `cursor` is the last entry leased."""
+    """`namespace` is a random name that lasts as long as the data. `cursor` is the last entry leased.
+
+    Results up to the position `trimmed` have left Redis.
+    """
 
     format: int
     namespace: str
     version: str | None = None
     cursor: str = "0-0"
+    trimmed: int = 0
 
 
 class Bus(Connection):
@@ -162,9 +183,10 @@ class Bus(Connection):
         self.run("state.update", rows=[("version", version)])
 
     def configure(self, settings: Settings) -> None:
-        """Store the limits that every client of this Redis must keep to."""
+        """Store the limits that every client of this Redis must keep to, and upgrade an older format."""
         limits = {"budget": settings.redis_memory_mb * 2**20, "repeat_seconds": settings.repeat_seconds}
         self.run("state.update", rows=limits.items())
+        self.run("state.upgrade")
 
 
 def as_dict(flat: Sequence[bytes]) -> dict[str, bytes]:

@@ -14,7 +14,8 @@ from rts.records import Result
 class Lease(msgspec.Struct, frozen=True, kw_only=True, rename={"attempt": "drive", "isolated": "alone"}):
     """The entries from `first` to `last`. `attempt` is a new id each time that they are sent down the chain.
 
-    A batch that fails twice is split into `isolated` leases of one document each.
+    A batch that fails twice is split into `isolated` leases of one document each. `encoder_seconds` is
+    not stored: the dispatcher estimates it for each attempt, and it extends the scorer's time limit.
     """
 
     first: str
@@ -24,10 +25,18 @@ class Lease(msgspec.Struct, frozen=True, kw_only=True, rename={"attempt": "drive
     version: str
     attempt: str
     isolated: bool = False
+    encoder_seconds: float = 0
 
 
 class Leased(NamedTuple):
     lease: Lease
+    entries: list[Entry]
+
+
+class Waiting(NamedTuple):
+    """The entries that follow the last one leased, which is `after`."""
+
+    after: str
     entries: list[Entry]
 
 
@@ -45,12 +54,20 @@ def _shortened(cause: str) -> bytes:
     return cause[:1000].encode(errors="replace")
 
 
-def acquire(bus: Bus, *, most_leases: int, most_documents: int) -> Leased | Obstacle:
-    """Lease whatever is waiting, up to a count and a size."""
-    reply = bus.run("leases.acquire", secrets.token_hex(8), most_leases, most_documents)
+def peek(bus: Bus, *, most_leases: int, most_documents: int) -> Waiting | Obstacle:
+    """What could be leased next, up to a count and a size."""
+    reply = bus.run("leases.peek", most_leases, most_documents)
     if isinstance(reply, bytes):
         return cast(Obstacle, reply.decode())
-    return Leased(_decode(reply[0]), [Entry.parse(*entry) for entry in reply[1]])
+    return Waiting(reply[0].decode(), [Entry.parse(*entry) for entry in reply[1]])
+
+
+def acquire(bus: Bus, waiting: Waiting, count: int) -> Lease | None:
+    """Lease the first `count` of the waiting entries. None if another dispatcher came first."""
+    entries = waiting.entries[:count]
+    extent = (entries[0].id, entries[-1].id, len(entries), sum(len(entry.body) for entry in entries))
+    stored = bus.run("leases.acquire", waiting.after, *extent, secrets.token_hex(8))
+    return None if stored is None else _decode(stored)
 
 
 def wait(bus: Bus, seconds: float) -> None:

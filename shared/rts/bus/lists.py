@@ -1,6 +1,6 @@
 """Crawlers' own Redis lists: finding them, and moving what they hold to the intake."""
 
-from rts.bus.connection import KEYS, STAGE_PREFIX, Bus
+from rts.bus.connection import BACKFILL_PREFIX, KEYS, STAGE_PREFIX, Bus
 from rts.settings import Settings
 
 # Kombu keeps a queue's messages of each priority step in a list of their own.
@@ -8,12 +8,13 @@ _PRIORITIES = (b"", b"\x06\x163", b"\x06\x166", b"\x06\x169")
 _SCAN_STEP = 2_000
 
 
-def _names(setting: str | None) -> list[str]:
-    return [name for part in (setting or "").split(",") if (name := part.strip()) not in ("", "none")]
+def _names(setting: str) -> list[str]:
+    return [name for part in setting.split(",") if (name := part.strip()) not in ("", "none")]
 
 
 def _is_ours(key: bytes) -> bool:
-    return key.decode(errors="replace") in KEYS or key.startswith(STAGE_PREFIX.encode())
+    name = key.decode(errors="replace")
+    return name in KEYS or name.startswith((STAGE_PREFIX, BACKFILL_PREFIX))
 
 
 class Lists:

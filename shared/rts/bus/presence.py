@@ -1,6 +1,7 @@
 """Liveness without a timer: a pub/sub subscription, which Redis drops the moment its process dies."""
 
 import contextlib
+import math
 import secrets
 from typing import Any
 
@@ -9,7 +10,7 @@ import redis
 from rts.bus.connection import Connection
 from rts.errors import UnavailableError
 
-# A full Redis refuses subscriptions. Until it takes one, a key that expires after this long is used instead.
+# A full Redis refuses subscriptions. Until it takes one, a key that expires is used instead.
 FALLBACK_SECONDS = 20
 
 
@@ -21,8 +22,8 @@ class Presence:
         self._connection = connection
         self._pubsub: Any = None
 
-    def ensure(self) -> bool:
-        """Call before taking work. True if the subscription had been lost."""
+    def ensure(self, seconds: float = FALLBACK_SECONDS) -> bool:
+        """Call before taking work that may last `seconds`. True if the subscription had been lost."""
         with self._connection.redis() as client:
             if was_subscribed := self._pubsub is not None:
                 if client.pubsub_numsub(self.name)[0][1]:
@@ -34,7 +35,7 @@ class Presence:
                 self._pubsub.parse_response()
             except redis.OutOfMemoryError:
                 self._pubsub = self._pubsub.close()
-                self._connection.run("state.mark_present", FALLBACK_SECONDS, keys=[self.name])
+                self._connection.run("state.mark_present", math.ceil(seconds), keys=[self.name])
             else:
                 client.delete(self.name)
         return was_subscribed

@@ -4,14 +4,12 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-from rts.bus import intake
-from rts.bus.connection import Bus, retrying
+from rts.bus.connection import Bus
+from rts.bus.upload import Upload
 from rts.errors import InputError, UnavailableError
-from rts.records import Document, accept, pack_document
+from rts.records import Document, accept
 from rts.settings import Settings
 
-CHUNK_DOCUMENTS = 1_000
-CHUNK_BYTES = 4_000_000
 CHUNK_SECONDS = 0.1
 
 
@@ -36,44 +34,33 @@ class Publisher:
 
     def publish(self, document: str | Document | Mapping[str, Any]) -> str | int:
         """Publish one document, and return the id that its result will have."""
-        accepted = accept(document)
-        self._send([pack_document(accepted)])
+        accepted, upload = accept(document), Upload(self._bus, self.timeout)
+        upload.add(accepted)
+        upload.flush()
         assert accepted.id is not None
         return accepted.id
 
     def publish_many(self, documents: Iterable[str | Document | Mapping[str, Any]]) -> Receipt:
-        """Publish in chunks, each all or nothing. If this raises, the error says how many went in first."""
+        """Publish in chunks, each all or nothing. Equal documents in one call each get a result.
+
+        If this raises, the error says how many went in first. To try again, pass the same documents.
+        """
         if isinstance(documents, str | Mapping):
             raise InputError("publish_many takes many documents; call publish for one")
-        chunk: list[bytes] = []
-        size = sent = accepted = 0
-        due = time.monotonic() + CHUNK_SECONDS
+        upload, due = Upload(self._bus, self.timeout), time.monotonic() + CHUNK_SECONDS
         streaming = not isinstance(documents, list | tuple)
-
-        def flush() -> None:
-            nonlocal chunk, size, sent, accepted, due
-            bodies, chunk, size = chunk, [], 0
-            if bodies:
-                accepted += self._send(bodies)
-                sent += len(bodies)
-            due = time.monotonic() + CHUNK_SECONDS
-
         try:
             try:
                 for document in documents:
-                    chunk.append(pack_document(accept(document)))
-                    size += len(chunk[-1])
-                    late = streaming and time.monotonic() > due
-                    if late or len(chunk) == CHUNK_DOCUMENTS or size >= CHUNK_BYTES:
-                        flush()
+                    upload.add(accept(document))
+                    if streaming and time.monotonic() > due:
+                        upload.flush()
+                        due = time.monotonic() + CHUNK_SECONDS
             finally:
-                flush()
+                upload.flush()
         except (InputError, UnavailableError) as error:
-            raise type(error)(f"{error} (documents published before this: {sent:,})") from None
-        return Receipt(accepted, sent - accepted)
-
-    def _send(self, bodies: list[bytes]) -> int:
-        return retrying(self.timeout)(intake.append, self._bus, bodies)
+            raise type(error)(f"{error} (documents published before this: {upload.sent:,})") from None
+        return Receipt(upload.accepted, upload.sent - upload.accepted)
 
     def close(self) -> None:
         self._bus.close()

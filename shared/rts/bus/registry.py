@@ -27,7 +27,6 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     in_lists: int = 0
     accept_rate: float = 0
     score_rate: float = 0
-    trouble: str | None = None
 
 
 class Member(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +34,7 @@ class Member(msgspec.Struct, frozen=True, kw_only=True):
     host: str
     pid: int
     report: Report | None = None
+    trouble: str | None = None
 
     @property
     def key(self) -> str:

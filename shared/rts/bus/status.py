@@ -6,8 +6,8 @@ import msgspec
 
 from rts.bus import leases, registry, subscriptions
 from rts.bus.connection import Bus, Totals
-from rts.bus.registry import ROLES, STAGES, Load, Report
-from rts.bus.subscriptions import Subscription
+from rts.bus.registry import ROLES, STAGES, Load, Member, Report
+from rts.bus.subscriptions import ARCHIVER, Subscription
 
 SLIGHT_BACKLOG = 100
 
@@ -44,9 +44,10 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def bottleneck(self) -> str | None:
-        """The stage where most batches wait, if they are several and the backlog is not slight."""
+        """The stage where most batches wait, unless the whole backlog is a few documents in flight."""
         stage = max(STAGES, key=lambda stage: self.stages[stage].waiting)
-        return stage if self.stages[stage].waiting > 1 and self.backlog > SLIGHT_BACKLOG else None
+        slight = self.backlog <= min(self.in_flight, SLIGHT_BACKLOG)
+        return stage if self.stages[stage].waiting > 1 and not slight else None
 
     def backlog_at(self, stage: str) -> float:
         """The stage's part of the backlog, going by where the batches in flight are. Scale on this."""
@@ -74,10 +75,10 @@ def read(bus: Bus) -> Status:
         totals=msgspec.convert(msgspec.structs.asdict(state), Totals),
         memory=msgspec.json.decode(memory, type=Memory),
     )
-    return msgspec.structs.replace(status, holdups=_holdups(status, report, first_commit))
+    return msgspec.structs.replace(status, holdups=_holdups(status, members, first_commit))
 
 
-def _holdups(status: Status, report: Report, first_commit: int) -> list[str]:
+def _holdups(status: Status, members: list[Member], first_commit: int) -> list[str]:
     """`first_commit` is the last position of the oldest commit retained, which is the next to be trimmed."""
     said = []
     memory = status.memory
@@ -85,14 +86,25 @@ def _holdups(status: Status, report: Report, first_commit: int) -> list[str]:
         said.append("No case base is loaded: run `rts up`, or `rts load`.")
     if absent := [role for role in ROLES if not status.workers[role]]:
         said.append(f"No {', '.join(absent)} is running: use `rts up`, `rts scale` or `rts worker`.")
-    troubles = {"dispatcher": report.trouble} | {stage: load.trouble for stage, load in status.stages.items()}
-    said += [f"The {role} is waiting: {trouble}" for role, trouble in troubles.items() if trouble]
+    archiver = next((each for each in status.subscriptions if each.name == ARCHIVER), None)
+    if archiver and archiver.lag and not archiver.consumers and not status.workers.get(ARCHIVER):
+        said.append(
+            f"No archiver is running, and {archiver.lag:,} results wait for one: start it, "
+            f"or use `rts subscriptions delete {ARCHIVER}`."
+        )
+    troubles = {member.role: member.trouble for member in members if member.trouble}
+    troubles |= {stage: load.trouble for stage, load in status.stages.items() if load.trouble}
+    said += [f"The {role} is waiting: {trouble}" for role, trouble in troubles.items()]
     if memory.results >= memory.results_limit:
-        slowest = min(status.subscriptions, key=lambda subscription: subscription.passed, default=None)
+        slowest = archiver or min(status.subscriptions, key=lambda each: each.passed, default=None)
         if slowest is None:
             said.append(
                 "Paused: results fill their share of Redis, and with no named subscription none counts "
                 "as delivered. Read them with `rts subscribe --name NAME`."
+            )
+        elif slowest.passed < first_commit and archiver:
+            said.append(
+                f"Paused: results fill their share of Redis, and {slowest.lag:,} are not archived yet."
             )
         elif slowest.passed < first_commit:
             said.append(

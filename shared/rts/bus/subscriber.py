@@ -5,35 +5,30 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, Self, TypeVar
 
-import msgspec
-
-from rts.bus import subscriptions
-from rts.bus.connection import RESULTS, SUBSCRIPTIONS, Bus, retrying
+from rts.bus import backfill, subscriptions
+from rts.bus.connection import Bus, retrying
 from rts.bus.presence import Presence
+from rts.bus.subscriptions import ARCHIVER, Delivery
 from rts.bus.topics import Filter, matches
 from rts.errors import InputError, UnavailableError
 from rts.records import Result
 from rts.settings import Settings
 
+__all__ = ["Delivery", "Subscriber"]
+
+T = TypeVar("T")
+
 # After Redis restarts, the other consumers of a name get this long to come back for what they hold.
 RETURN_SECONDS = 10
 
-_decode = msgspec.msgpack.Decoder(Result).decode
-
-
-class Delivery(NamedTuple):
-    """A result, its `position` among all results (1, 2, 3, ...), and when it was committed (Unix time)."""
-
-    position: int
-    time: float
-    result: Result
+_log = logging.getLogger("rts.bus")
 
 
 class Subscriber:
-    """The results whose topic matches `pattern`, oldest first.
+    """The results whose topic matches `pattern`, oldest first, from Redis or else from the archive.
 
     With a `name` the subscription is durable: it misses nothing, and consumers that share the name share its
     results. Give no filter to use the one that the name already has. Without a name it holds nothing back.
@@ -41,12 +36,14 @@ class Subscriber:
     `patience` seconds without Redis before it raises UnavailableError. Use it from one thread at a time.
     """
 
+    _reserved_name: str | None = ARCHIVER
+
     def __init__(
         self,
         pattern: str | None = None,
         name: str | None = None,
         *,
-        target: str | None = None,
+        target: str | Sequence[str] | None = None,
         min_intensity: float | None = None,
         after: int | Literal["now"] = 0,
         server: Settings | str | None = None,
@@ -54,24 +51,27 @@ class Subscriber:
         patience: float = 300,
     ) -> None:
         given = (pattern, target, min_intensity) != (None, None, None)
-        self.filter = Filter("#" if pattern is None else pattern, target, min_intensity)
+        self.filter = Filter.checked("#" if pattern is None else pattern, target, min_intensity)
         if prefetch < 1 or (after != "now" and not (isinstance(after, int) and after >= 0)):
             raise InputError("`prefetch` must be 1 or more, and `after` a position or 'now'")
+        if name is not None and name == self._reserved_name:
+            raise InputError(
+                f"reading {name!r} would take results away from the archive; choose another name"
+            )
         self.name = name
         self.missed = 0
-        """How many results were trimmed before this unnamed subscriber reached them."""
+        """How many results, of any topic, had left both Redis and the archive before it reached them."""
         self._prefetch, self._patience = prefetch, patience
         self._bus = Bus(server)
         newest = self._bus.state().scored
         # A position beyond the newest comes from a Redis that has since been emptied.
         self._position = newest if after == "now" else after if after <= newest else 0
-        self._placed = after != 0
+        self._claimed: list[int] = []  # positions that are this consumer's to load
         self._ready: deque[Delivery] = deque()
         self._unacknowledged: set[int] = set()
         self._finished: list[int] = []
         self._in_hand: Delivery | None = None
-        self._reread_from: int | None = None
-        self._adopt_at = 0.0
+        self._check_held_at = self._adopt_from = 0.0
         self._presence = Presence(self._bus)
         if name is not None:
             self.filter = subscriptions.open_named(
@@ -92,12 +92,21 @@ class Subscriber:
     def read(self, timeout: float | None = None, limit: int | None = None) -> list[Delivery]:
         """Wait for results. Returns none only if it has caught up and `timeout` seconds have passed."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        missed = self.missed
         while not self._ready:
-            fetched = self._patiently(self._fetch, min(1, deadline - time.monotonic()))
-            caught_up = fetched < self._prefetch and self._reread_from is None
+            caught_up = self._patiently(lambda: self._fetch(min(1, deadline - time.monotonic())))
             if caught_up and time.monotonic() >= deadline:
                 break
+            if caught_up:
+                missed = self._warn_of_missed(missed)
+        self._warn_of_missed(missed)
         return [self._ready.popleft() for _ in range(min(len(self._ready), limit or len(self._ready)))]
+
+    def poll(self, timeout: float) -> list[Delivery]:
+        """One step of `read`. It may return none while it is still passing over results of other topics."""
+        if not self._ready:
+            self._patiently(lambda: self._fetch(timeout))
+        return [self._ready.popleft() for _ in range(len(self._ready))]
 
     def ack(self, deliveries: Iterable[Delivery]) -> None:
         """Say that these are handled. Whatever is left unacknowledged goes to the name's next consumer."""
@@ -127,75 +136,77 @@ class Subscriber:
             self._finished.append(self._in_hand.position)
         self._in_hand = None
 
-    def _patiently(self, step: Any, *args: float) -> Any:
-        warnings = {"Waiting up to %g s: %s"}
+    def _warn_of_missed(self, already_said: int) -> int:
+        if count := self.missed - already_said:
+            _log.warning(f"Results (of any topic) that are no longer kept, and were passed over: {count:,}")
+        return self.missed
+
+    def _patiently(self, step: Callable[[], T]) -> T:
+        warned = False
 
         def on_error(error: UnavailableError) -> None:
-            if warnings:
-                logging.getLogger("rts.bus").warning(warnings.pop(), self._patience, error)
+            nonlocal warned
+            if not warned:
+                _log.warning("Waiting up to %g s: %s", self._patience, error)
+            warned = True
 
-        return retrying(self._patience, on_error)(self._attempt, step, *args)
-
-    def _attempt(self, step: Any, *args: float) -> Any:
-        try:
-            return step(*args)
-        except UnavailableError as error:
-            if self.name is not None:
-                self._reread_from = 0  # A reply may have been lost on its way here.
-                if any(word in str(error) for word in ("NOGROUP", "UNBLOCKED")):
-                    with self._bus.redis() as client:
-                        if not client.hexists(SUBSCRIPTIONS, self.name):
-                            raise subscriptions.unknown(self.name) from None
-            raise
+        return retrying(self._patience, on_error)(step)
 
     def _settle(self) -> None:
-        if self._finished:
-            with self._bus.redis() as client:
-                client.xack(RESULTS, self.name, *(f"{position}-0" for position in self._finished))
-            self._unacknowledged.difference_update(self._finished)
-            self._finished.clear()
+        if self.name is not None and self._finished:
+            subscriptions.acknowledge(self._bus, self.name, self._finished)
+        self._unacknowledged.difference_update(self._finished)
+        self._finished.clear()
 
-    def _fetch(self, seconds: float) -> int:
-        block = round(seconds * 1000) if seconds >= 0.001 else None
-        entries = self._read_unnamed(block) if self.name is None else self._read_named(self.name, block)
-        for position, fields in entries:
-            result = (
-                _decode(fields[b"body"]) if matches(self.filter.pattern, fields[b"topic"].decode()) else None
-            )
-            if result is not None and self.filter.admits(result):
-                self._ready.append(Delivery(position, int(fields[b"at"]) / 1000, result))
-            elif self.name is not None:
+    def _fetch(self, seconds: float) -> bool:
+        """Load some results, waiting up to `seconds` for one to be committed. True if there was none."""
+        if not self._claimed:
+            self._claim()
+        if not self._claimed and seconds > 0:
+            subscriptions.wait(self._bus, self._position, seconds)
+            self._claim()
+        if not self._claimed:
+            return True
+        found = self._load(self._claimed)
+        for position, delivery in zip(self._claimed, found, strict=False):
+            if delivery is None:
                 self._finished.append(position)
-        return len(entries)
-
-    def _read_unnamed(self, block: int | None) -> list[tuple[int, dict[bytes, bytes]]]:
-        with self._bus.redis() as client:
-            entries = _entries(client.xread({RESULTS: f"{self._position}-0"}, self._prefetch, block))
-        if entries:
-            self.missed += entries[0][0] - self._position - 1 if self._placed else 0
-            self._position, self._placed = entries[-1][0], True
-        return entries
-
-    def _read_named(self, name: str, block: int | None) -> list[tuple[int, dict[bytes, bytes]]]:
-        me = self._presence.name
-        with self._bus.redis() as client:
-            if self._presence.ensure():
-                self._adopt_at = time.monotonic() + RETURN_SECONDS
-            self._settle()
-            if time.monotonic() >= self._adopt_at:
-                self._adopt_at = time.monotonic() + 1
-                if subscriptions.adopt(self._bus, name, me):
-                    self._reread_from = 0
-            while self._reread_from is not None:
-                held = _entries(client.xreadgroup(name, me, {RESULTS: self._reread_from}, self._prefetch))
-                self._reread_from = held[-1][0] if held else None
-                if entries := [entry for entry in held if entry[0] not in self._unacknowledged]:
-                    break
             else:
-                entries = _entries(client.xreadgroup(name, me, {RESULTS: ">"}, self._prefetch, block))
-        self._unacknowledged.update(position for position, _ in entries)
-        return entries
+                self._ready.append(delivery)
+                if self.name is not None:
+                    self._unacknowledged.add(position)
+        del self._claimed[: len(found)]
+        return False
 
+    def _load(self, positions: list[int]) -> list[Delivery | None]:
+        """For the first of the positions at least, its result, or None if it is unwanted or gone."""
+        trimmed, entries = subscriptions.read(self._bus, positions)
+        if not trimmed:
+            pairs = zip(positions, entries, strict=False)
+            return [subscriptions.delivery_if_wanted(self.filter, *pair) for pair in pairs]
+        found = backfill.fetch(self._bus, self._presence.name, positions[:trimmed])
+        self.missed += found.count(None)
+        return [each if each and self._wants(each.result) else None for each in found]
 
-def _entries(reply: Any) -> list[tuple[int, dict[bytes, bytes]]]:
-    return [(int(id[:-2]), fields) for id, fields in reply[0][1]] if reply else []
+    def _wants(self, result: Result) -> bool:
+        return matches(self.filter.pattern, result.topic) and self.filter.admits(result)
+
+    def _claim(self) -> None:
+        self._settle()
+        if self.name is None:
+            missed, positions = subscriptions.next_unnamed(self._bus, self._position, self._prefetch)
+        else:
+            # What a claim took is checked again unless the claim ends well, since its reply may be lost.
+            check_held_at, self._check_held_at = self._check_held_at, 0
+            now, me = time.monotonic(), self._presence.name
+            if self._presence.ensure():
+                self._adopt_from = now + RETURN_SECONDS
+            if now >= check_held_at:
+                held = subscriptions.held(self._bus, self.name, me, adopt=now >= self._adopt_from)
+                self._claimed, check_held_at = sorted(held - self._unacknowledged), now + 1
+                if self._claimed:
+                    return
+            missed, positions = subscriptions.claim(self._bus, self.name, me, self._prefetch)
+            self._check_held_at = check_held_at
+        self.missed += missed
+        self._claimed, self._position = list(positions), positions.stop - 1

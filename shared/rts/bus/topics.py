@@ -1,14 +1,19 @@
 """Which results a subscription wants."""
 
+import difflib
 import functools
+import itertools
+from collections.abc import Sequence
+from typing import Self, get_args
 
 import msgspec
 
 from rts.errors import InputError
-from rts.names import folded_name
-from rts.records import Result
+from rts.names import folded_name, name_of
+from rts.records import Label, Result
 
-TOPIC_WORDS = 3
+# Only a target can be absent, so no topic holds that label.
+LABELS = tuple(label for label in get_args(Label) if label != "absent")
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -26,36 +31,63 @@ def matches(pattern: str, topic: str) -> bool:
     return len(words) in reached
 
 
+def _can_match(parts: list[str]) -> bool:
+    """Channels and domains may be any word, so it is enough to try the words that the pattern holds."""
+    words = [part for part in parts if part not in ("*", "#")]
+    if len(words) > 3 or not all(word and not {"*", "#"} & set(word) for word in words):
+        return False
+    topics = itertools.product([*words, "any"], LABELS, [*words, "any"])
+    return any(matches(".".join(parts), ".".join(topic)) for topic in topics)
+
+
+def _check_pattern(pattern: str) -> None:
+    parts = pattern.split(".")
+    # A word after the first could also be a channel or a domain, unless it is plainly meant for a label.
+    for word in parts[1:] if "#" in parts else parts[1:2]:
+        if word not in LABELS and (near := difflib.get_close_matches(word.lower(), LABELS, 1, 0.85)):
+            raise InputError(
+                f"the pattern {pattern[:100]!r} holds {word!r}, which is no label; write {near[0]!r}"
+            )
+    if len(pattern) > 400 or not _can_match(parts):
+        raise InputError(
+            f"the pattern {pattern[:100]!r} can match no topic; a topic is channel.label.domain, where the "
+            f"label is one of {', '.join(LABELS)}; `*` stands for one whole word and `#` for any number, "
+            "as in '*.negative.#'"
+        )
+
+
 class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A topic pattern, narrowed to results that mention `target` and reach `min_intensity`, if given."""
+    """A topic pattern, narrowed to results that mention any `target` and reach `min_intensity`, if given."""
 
     pattern: str = "#"
-    target: str | None = None
+    target: str | tuple[str, ...] | None = None
     min_intensity: float | None = None
 
-    def __post_init__(self) -> None:
-        parts = self.pattern.split(".")
-        fixed = len(parts) - parts.count("#")
-        fits = fixed == TOPIC_WORDS or (fixed < TOPIC_WORDS and "#" in parts)
-        words = (part for part in parts if part not in ("*", "#"))
-        if not fits or len(self.pattern) > 400 or not all(w and not {"*", "#"} & set(w) for w in words):
-            raise InputError(
-                f"the pattern {self.pattern[:100]!r} can match no topic; a topic is channel.label.domain, "
-                "`*` stands for one whole word and `#` for any number, as in '*.negative.#'"
-            )
-        if self.min_intensity is not None and not 0 <= self.min_intensity <= 1:
-            raise InputError(f"the least intensity must be from 0 to 1, not {self.min_intensity}")
+    @classmethod
+    def checked(
+        cls, pattern: str, target: str | Sequence[str] | None = None, min_intensity: float | None = None
+    ) -> Self:
+        """Refuses a filter that could admit nothing. A stored one is not checked, so it always opens."""
+        _check_pattern(pattern)
+        if min_intensity is not None and not 0 <= min_intensity <= 1:
+            raise InputError(f"the least intensity must be from 0 to 1, not {min_intensity}")
+        targets = sorted(set(filter(None, [target] if isinstance(target, str) else target or ())))
+        if not all(map(name_of, targets)):
+            raise InputError("a target has no name; write `Name`")
+        return cls(pattern, targets[0] if len(targets) == 1 else tuple(targets) or None, min_intensity)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target,) if self.target and isinstance(self.target, str) else tuple(self.target or ())
 
     def admits(self, result: Result) -> bool:
-        """The narrowing alone. Match the topic first, which needs no decoding."""
+        """The narrowing alone, without the pattern."""
         if self.min_intensity and (result.intensity or 0) < self.min_intensity:
             return False
-        if not self.target:
-            return True
-        name = folded_name(self.target)
-        return any(target.spans and target.name.casefold() == name for target in result.targets)
+        mentioned = {folded_name(target.name) for target in result.targets if target.spans}
+        return not self.target or not mentioned.isdisjoint(map(folded_name, self.targets))
 
     def __str__(self) -> str:
-        target = f", target {self.target!r}" if self.target else ""
+        target = f", target {' or '.join(map(repr, self.targets))}" if self.target else ""
         intensity = f", intensity from {self.min_intensity}" if self.min_intensity else ""
         return f"{self.pattern}{target}{intensity}"

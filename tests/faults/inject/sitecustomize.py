@@ -1,7 +1,8 @@
 """Faults from inside the workers. Python imports this at start-up when its folder is on PYTHONPATH.
 
-A document whose `meta` is {"poison": "raise" | "kill" | "hang", "at": FUNCTION} does that to that stage.
-Two files in RTS_HOME govern the commit. With `die-in-commit`, the next scorer dies after its first write.
+A document whose `meta` is {"poison": "raise" | "kill" | "hang" | "slow", "at": FUNCTION} does that to that
+stage. Two files in RTS_HOME govern the commit.
+With `die-in-commit`, the next scorer dies after its first write.
 With `break-commit`, the commit is wrong on purpose: that scorer deletes its entries before it appends.
 """
 
@@ -20,9 +21,8 @@ def poisonable(name, function):
     def stage(batch, version):
         for document in batch.documents:
             if document.meta.get("at") == name and not (HOME / "cured").exists():
-                {"kill": die, "hang": hang, "raise": lambda d=document: int(d.text)}[
-                    document.meta["poison"]
-                ]()
+                poisons = {"kill": die, "hang": hang, "slow": slow, "raise": lambda d=document: int(d.text)}
+                poisons[document.meta["poison"]]()
         return function(batch, version)
 
     return stage
@@ -31,6 +31,14 @@ def poisonable(name, function):
 def hang():
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # Deaf to the soft time limit, as a loop in C would be.
     time.sleep(3600)
+
+
+def slow():
+    """As on a busy machine: a little CPU, spread over much more time."""
+    until = time.process_time() + 0.01
+    while time.process_time() < until:
+        pass
+    time.sleep(0.35)
 
 
 def die_if_asked():
@@ -45,12 +53,14 @@ def breakable(leases):
     sound = leases.commit
 
     def commit(bus, lease, entries, results):
-        if (HOME / "break-commit").exists() and (HOME / "die-in-commit").exists():
+        broken = (HOME / "break-commit").exists()
+        if broken and (HOME / "die-in-commit").exists():
             with bus.redis() as client:
                 client.xdel("rts:intake", *entries)
             die_if_asked()
         sound(bus, lease, entries, results)
-        die_if_asked()
+        if not broken:
+            die_if_asked()
 
     return commit
 

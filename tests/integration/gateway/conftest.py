@@ -1,12 +1,18 @@
+import contextlib
 import secrets
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 
 from rts import Classifier, Publisher
+from rts.archive.store import Archive
 from rts.bus import leases
 from rts.bus.connection import Bus
+from rts.casebase.opensearch import connect
 from rts.settings import Settings
+from rts_services.archiver import Archiver
+from rts_services.health import Monitor
 from tests.gateway_client import client_for, link_of
 
 
@@ -51,7 +57,35 @@ def commit(bus, idle, classifier):
         with Publisher(idle) as publisher:
             publisher.publish_many(documents)
         bus.set_version(classifier.version.id)
-        lease, entries = leases.acquire(bus, most_leases=1, most_documents=len(documents))
-        leases.commit(bus, lease, [entry.id for entry in entries], list(classifier.score_many(documents)))
+        waiting = leases.peek(bus, most_leases=1, most_documents=len(documents))
+        lease, ids = leases.acquire(bus, waiting, len(documents)), [entry.id for entry in waiting.entries]
+        leases.commit(bus, lease, ids, list(classifier.score_many(documents)))
 
     return commit
+
+
+@pytest.fixture
+def archive(opensearch_url, channel):
+    archive = Archive(connect(opensearch_url), channel)
+    archive.create()
+    yield archive
+    archive.client.indices.delete(index=f"{channel}-*")
+
+
+@pytest.fixture
+def archiving(idle, bus):
+    """`with archiving(archive):` runs an archiver in a thread."""
+
+    @contextlib.contextmanager
+    def archiving(archive):
+        with Monitor("archiver", idle) as monitor:
+            archiver = Archiver(archive, idle, monitor.trouble)
+            thread = threading.Thread(target=archiver.run)
+            thread.start()
+            try:
+                yield
+            finally:
+                archiver.stop.set()
+                thread.join()
+
+    return archiving

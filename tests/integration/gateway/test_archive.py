@@ -1,7 +1,6 @@
 import datetime
 import json
 import logging
-import threading
 import time
 
 import msgspec
@@ -10,14 +9,12 @@ from opensearchpy.exceptions import TransportError
 
 from rts.archive import entries
 from rts.archive.scope import Scope
-from rts.archive.store import SUBSCRIPTION, Archive, Summary
+from rts.archive.store import Archive, Summary
 from rts.archive.trends import over_time
 from rts.archive.views import opposing
-from rts.bus import subscriptions
+from rts.bus import status, subscriptions
 from rts.bus.subscriber import Delivery
-from rts.casebase.opensearch import connect
 from rts.errors import InputError, StoreError, UnavailableError
-from rts_services import archiver
 from tests.servers import wait_for
 
 DAY = 86_400
@@ -25,17 +22,9 @@ PRAISE, COMPLAINT = "I love it. Excellent and wonderful.", "Terrible. An awful w
 CROWDED = {"id": "crowded", "text": "Ada, Bo and Cy are great.", "targets": ["Ada", "Bo", "Cy"]}
 
 
-@pytest.fixture(scope="module")
-def client(opensearch_url):
-    return connect(opensearch_url)
-
-
 @pytest.fixture
-def archive(client, channel):
-    archive = Archive(client, channel)
-    archive.create()
-    yield archive
-    client.indices.delete(index=f"{channel}-*")
+def client(archive):
+    return archive.client
 
 
 @pytest.fixture
@@ -56,6 +45,25 @@ def test_a_result_is_kept_once_and_a_late_copy_does_not_replace_a_newer(archive,
     assert archive.find(id=1) == [newer]
     keep({"id": 1, "text": COMPLAINT}, {"id": 1, "text": PRAISE, "channel": "other"})
     assert archive.summary() == Summary(3, {})
+
+
+def test_another_target_other_meta_or_another_source_is_another_entry(archive, keep, classifier):
+    post = {"id": 1, "text": "I love Acme. Zeta is awful."}
+    variants = [
+        {},
+        {"targets": ["Acme"]},
+        {"targets": ["Zeta"]},
+        {"meta": {"shop": 1}},
+        {"meta": {"shop": 2}},
+    ]
+    for _ in range(2):
+        copy = Delivery(1, time.time(), classifier.score(post), "#2")
+        assert archive.keep([copy]) == keep(*(post | variant for variant in variants)) == []
+    assert archive.summary().documents == 6
+    assert [each.name for each in over_time(archive, "target", Scope(target=["acme", "zeta"])).series] == [
+        "Acme",
+        "Zeta",
+    ]
 
 
 def test_no_value_of_a_users_breaks_the_mapping(archive, keep, classifier):
@@ -81,6 +89,7 @@ def test_no_value_of_a_users_breaks_the_mapping(archive, keep, classifier):
         ("Tue, 05 Mar 2024 10:00:00 GMT", "2024-03-05"),
         ("March 5, 2024", "2024-03-05"),
         ("5 Mar 2024", "2024-03-05"),
+        ("3/25/2024", "2024-03-25"),
         *((odd, "2025-01-01") for odd in (None, "", "03/05/2024", "yesterday", "1900-01-01", "2031-01-01")),
     ],
 )
@@ -129,7 +138,7 @@ def test_a_newer_format_is_refused(archive, client):
 
 
 def test_the_archiver_loses_nothing_to_a_full_disk_or_a_deleted_index(
-    archive, client, idle, bus, commit, caplog
+    archive, archiving, client, bus, commit, caplog
 ):
     def stored(id):
         client.indices.refresh(index=f"{archive.name}*")
@@ -142,12 +151,14 @@ def test_the_archiver_loses_nothing_to_a_full_disk_or_a_deleted_index(
     limits = {"blocks.read_only_allow_delete": False, "blocks.write": True, "mapping.nested_objects.limit": 2}
     client.indices.put_settings(index=archive.name, body=limits)
     commit([{"id": "first", "text": PRAISE}, CROWDED])
-    stop = threading.Event()
-    thread = threading.Thread(target=archiver.run, args=(archive, idle, stop))
-    thread.start()
-    try:
-        wait_for(lambda: "waiting" in caplog.messages)
-        assert [(each.name, each.lag) for each in subscriptions.list_all(bus)] == [(SUBSCRIPTION, 2)]
+    with archiving(archive):
+        holdup = wait_for(
+            lambda: [said for said in status.read(bus).holdups if "archiver is waiting" in said]
+        )
+        assert "cluster_block_exception" in holdup[0] and "lift the block" in holdup[0]
+        assert [(each.name, each.lag) for each in subscriptions.list_all(bus)] == [
+            (subscriptions.ARCHIVER, 2)
+        ]
         client.indices.put_settings(index=archive.name, body={"blocks.write": False})
         wait_for(lambda: subscriptions.list_all(bus)[0].lag == 0)
         assert stored("first") and "result not searchable" in caplog.messages
@@ -155,9 +166,6 @@ def test_the_archiver_loses_nothing_to_a_full_disk_or_a_deleted_index(
         client.indices.delete(index=f"{archive.name}-*")
         commit([{"id": "second", "text": PRAISE}])
         wait_for(lambda: stored("second"))
-    finally:
-        stop.set()
-        thread.join()
 
 
 def test_views_are_judged_on_the_subject_and_not_the_whole_document(archive, keep, classifier):
@@ -216,7 +224,8 @@ def test_trends_count_by_date_and_by_the_label_toward_each_target(archive, keep)
         {"text": COMPLAINT, "url": "https://www.a.example/1"},
         {"text": ""},
     )
-    assert over_time(archive, "site", Scope()).overall.documents == 3
+    everything = over_time(archive, "site", Scope())
+    assert (everything.overall.documents, everything.undated) == (3, 1)
     (site,) = over_time(archive, "site", Scope(days=1)).series
     assert (site.name, site.documents, sum(site.negative)) == ("a.example", 1, 1)
 

@@ -64,6 +64,11 @@ def test_a_bad_request_names_its_cause_and_publishes_nothing(alone, bus, body, h
     assert status.read(bus).totals.accepted == 0
 
 
+def test_a_body_gives_the_documents_that_its_file_would(alone):
+    thread = {"id": 1, "message": "Good", "replies": [{"id": 2, "message": "Bad"}]}
+    assert alone.post("/v1/documents", json={"message": "ok", "data": [thread]}).json()["ids"] == [1, 2]
+
+
 def test_an_oversize_body_is_refused_before_it_is_sent(alone):
     with socket.create_connection((alone.base_url.host, alone.base_url.port), 60) as connection:
         token = alone.headers["Authorization"]

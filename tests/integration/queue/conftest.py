@@ -20,7 +20,10 @@ class Bench:
         self.redis.hset(STATE, field, value)
 
     def acquire(self, most_documents=256, most_leases=100):
-        return leases.acquire(self.bus, most_leases=most_leases, most_documents=most_documents)
+        waiting = leases.peek(self.bus, most_leases=most_leases, most_documents=most_documents)
+        if not isinstance(waiting, leases.Waiting):
+            return waiting
+        return leases.Leased(leases.acquire(self.bus, waiting, most_documents), waiting.entries)
 
     def commit(self, leased):
         """A document's channel is its topic's first word, and its title the second."""

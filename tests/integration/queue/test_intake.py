@@ -1,16 +1,19 @@
 import datetime
 import json
 import time
+import uuid
 
 import kombu
 import pytest
 import redis
 
 from rts import Publisher, Subscriber
-from rts.bus import dead, leases, status
-from rts.bus.connection import Bus
+from rts.bus import dead, intake, leases, status
+from rts.bus.connection import FORMAT, Bus
 from rts.bus.lists import Lists
 from rts.errors import InputError, IntakeFullError, StoreError, UnavailableError
+from rts.records import accept
+from rts.settings import Settings
 from rts_services.pipeline.entries import document_of
 from rts_services.stack.servers import free_port
 
@@ -31,6 +34,41 @@ def test_a_retry_gives_one_result_and_new_text_another(bench):
     assert publisher.publish_many([*numbered(3), {"id": 1, "text": "edited"}]) == (1, 3)
     bench.drain()
     assert ids(bench) == [0, 1, 2, 1]
+
+
+def test_equal_documents_in_one_call_are_each_counted_and_a_retry_is_still_safe(bench):
+    documents = ["Great service"] * 9 + ["Slow"]
+    assert Publisher(bench.url).publish_many(documents[:4]) == (4, 0)
+    assert Publisher(bench.url).publish_many(iter(documents)) == (6, 4)
+    bench.drain()
+    assert ids(bench) == [accept(text).id for text in documents]
+
+
+def test_an_endless_stream_is_counted_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr(intake, "MOST_COUNTED", 3)
+    packer = intake.Packer()
+    assert len({packer.pack(accept(str(n % 5))).digest for n in range(40)}) == 40
+
+
+def test_equal_items_from_different_lists_are_different_documents(bench):
+    for name in ("north:items", "south:items", "south:items"):
+        bench.redis.rpush(name, '{"text": "Great service"}')
+    Lists(bench.bus, bench.settings).pull()
+    assert sorted(entry.source for entry in bench.acquire().entries) == ["north:items", "south:items"]
+
+
+def test_no_list_is_taken_unless_the_settings_name_it(bench):
+    bench.redis.rpush("cart:42:items", "socks")
+    Lists(bench.bus, Settings(redis_url=bench.url)).pull()
+    assert (bench.redis.llen("cart:42:items"), bench.acquire()) == (1, "empty")
+
+
+def test_of_two_dispatchers_that_saw_the_same_entries_one_leases_them(bench):
+    Publisher(bench.url).publish_many(numbered(3))
+    waiting = leases.peek(bench.bus, most_leases=9, most_documents=9)
+    assert leases.acquire(bench.bus, waiting, 2).documents == 2
+    assert leases.acquire(bench.bus, waiting, 3) is None
+    assert bench.acquire().entries == waiting.entries[2:]
 
 
 def test_the_repeat_window_ends(bench):
@@ -126,6 +164,24 @@ def test_lists_and_kombu_queues_are_taken_in_order_and_others_left(bench):
     assert [bench.redis.llen(key) for key in ("blog:items", "rts.documents", *others)] == [0, 0, 1, 1, 1]
 
 
+def test_kombu_may_send_plain_text_or_a_uuid(bench):
+    id = uuid.UUID(int=7)
+    with kombu.Connection(bench.url) as connection:
+        for body in ("Très bon", "Très bon!".encode(), "{laughs} Good", '{"text": "Made JSON"}'):
+            connection.Producer().publish(body, routing_key="rts.documents")
+        connection.Producer().publish({"id": id, "text": "Good", "job": id}, routing_key="rts.documents")
+    Lists(bench.bus, bench.settings).pull()
+    documents = [document_of(entry) for entry in bench.acquire().entries]
+    assert [each.text for each in documents] == [
+        "Très bon",
+        "Très bon!",
+        "{laughs} Good",
+        "Made JSON",
+        "Good",
+    ]
+    assert (documents[-1].id, documents[-1].meta) == (str(id), {"job": str(id)})
+
+
 def test_a_redis_filled_by_a_list_still_drains(bench):
     bench.redis.config_set("maxmemory", bench.redis.info("memory")["used_memory"] + 8_000_000)
     pushed = 0
@@ -169,7 +225,7 @@ def test_a_redis_that_evicts_is_refused(bench):
 
 
 def test_a_newer_format_is_refused(bench):
-    bench.set_state("format", 2)
+    bench.set_state("format", FORMAT + 1)
     with pytest.raises(StoreError, match="Upgrade"):
         Publisher(bench.url)
 

@@ -5,6 +5,7 @@ import json
 import re
 import urllib.request
 
+import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -44,14 +45,14 @@ def test_publish_and_subscribe_commands(stack):
     rows = [json.dumps({"id": n, "text": text}) for n, text in enumerate(texts)]
     rows.insert(1, "{broken")
     publish = ("publish", "-", "--channel", "cli", "--target", "Acme")
-    done = stack.rts(*publish, input="\n".join([*rows, rows[0]]), check=False)
+    done = stack.rts(*publish, input="\n".join(rows), check=False)
     assert done.returncode == 2
-    assert re.search(r":2: .*\nPublished 3 documents; 1 more were repeats", done.stderr)
+    assert re.search(r":2: .*\nPublished 3 documents", done.stderr)
     first = lines(stack.rts("subscribe", "cli.negative.#", "--name", "cli", "--count", 1))
     second = lines(stack.rts("subscribe", "--name", "cli", "--count", 1, "--with-text"))
     assert sorted(row["id"] for row in first + second) == [1, 2]
     assert "text" not in first[0] and second[0]["text"] in texts
-    narrow = ("cli.negative.#", "--target", "acme", "--min-intensity", 0.3, "--idle", 0)
+    narrow = ("cli.negative.#", "--target", "acme", "--target", "zeta", "--min-intensity", 0.3, "--idle", 0)
     assert [row["id"] for row in lines(stack.rts("subscribe", *narrow))] == [1]
     listed = {row["name"]: row["filter"] for row in lines(stack.rts("subscriptions", "list"))}
     assert listed["cli"] == {"pattern": "cli.negative.#"}
@@ -85,6 +86,10 @@ def test_status_metrics_and_health(stack):
     assert ("rts_workers", {"stage": "scorer"}, 1) in [sample[:3] for sample in samples]
     assert urllib.request.urlopen(f"{address}/healthz").status == 200
     assert urllib.request.urlopen(f"{address}/readyz").status == 200
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(
+            urllib.request.Request(f"{address}/status", headers={"Host": "rebound.example"})
+        )
 
 
 def test_secrets_stay_private(stack):

@@ -106,7 +106,7 @@ def test_replay_and_delete(bench, score):
             action(bench.bus, "a")
 
 
-def test_full_results_pause_the_pipeline_until_every_name_has_passed(bench, score):
+def test_full_results_pause_the_pipeline_until_every_name_has_passed(bench, score, caplog):
     def holdups():
         return " ".join(status.read(bench.bus).holdups)
 
@@ -129,4 +129,29 @@ def test_full_results_pause_the_pipeline_until_every_name_has_passed(bench, scor
     assert "Paused" not in holdups()
     first = ids(unnamed, 1)[0]
     assert unnamed.missed == first - 1 > 0
-    assert ids(Subscriber(name="new", server=bench.url), 1) == [first]
+    new = Subscriber(name="new", server=bench.url)
+    assert (ids(new, 1), new.missed) == ([first], first)
+    assert f"passed over: {first}" in caplog.messages[-1]
+
+
+def test_an_abandoned_name_holds_only_the_results_that_it_wants(bench, score):
+    def drain():
+        while (obstacle := bench.drain()) == "results full" and subscriptions.skip_unwanted(bench.bus):
+            pass
+        return obstacle
+
+    bench.set_state("budget", 280_000)
+    Subscriber("*.negative.#", "abandoned", server=bench.url).close()
+    for title, expected in (("positive", "empty"),) * 3 + (
+        ("negative", "empty"),
+        ("positive", "results full"),
+    ):
+        score(6, 10_000, title=title)
+        assert drain() == expected
+    with Subscriber(name="abandoned", server=bench.url) as subscriber:
+        assert (ids(subscriber, 6), subscriber.missed) == (list(range(18, 24)), 0)
+
+
+def test_the_archivers_name_is_reserved(bench):
+    with pytest.raises(InputError, match="away from the archive"):
+        Subscriber(name="archiver", server=bench.url)

@@ -1,4 +1,5 @@
 import msgspec
+import pytest
 
 from rts.bus.connection import Totals
 from rts.bus.registry import STAGES, Load
@@ -16,7 +17,7 @@ def play(scaler, start, seconds, backlog=0, arrive=True, **loads):
         status = Status(
             model="v",
             backlog=backlog,
-            workers={"retriever": scaler.count if arrive else 1},
+            workers=dict.fromkeys(STAGES, scaler.count if arrive else 1),
             stages=dict.fromkeys(STAGES, Load()) | loads,
             subscriptions=[],
             totals=Totals(),
@@ -30,23 +31,24 @@ def play(scaler, start, seconds, backlog=0, arrive=True, **loads):
 QUEUED = Load(waiting=6, running=1)
 
 
-def test_grows_to_the_maximum_holds_while_busy_and_shrinks_to_the_minimum():
-    scaler = Autoscaler(1, 5)
-    assert play(scaler, 0, 5, backlog=9000, retriever=QUEUED) == [1, 1, 2, 2, 2, 4, 4, 4, 5, 5]
-    assert set(play(scaler, 5, 60, backlog=50, retriever=Load(running=4))) == {5}
+@pytest.mark.parametrize("stage", STAGES)
+def test_grows_to_the_maximum_holds_while_busy_and_shrinks_to_the_minimum(stage):
+    scaler = Autoscaler(stage, 1, 5)
+    assert play(scaler, 0, 5, backlog=9000, **{stage: QUEUED}) == [1, 1, 2, 2, 2, 4, 4, 4, 5, 5]
+    assert set(play(scaler, 5, 60, backlog=50, **{stage: Load(running=4)})) == {5}
     counts = play(scaler, 65, 90)
     assert list(dict.fromkeys(counts)) == [5, 4, 3, 2, 1]
 
 
 def test_does_not_grow_when_more_retrievers_would_not_help():
     away = msgspec.structs.replace(QUEUED, trouble="cannot reach OpenSearch")
-    assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, retriever=away)) == 1
-    assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, tokenizer=QUEUED)) == 1
-    assert max(play(Autoscaler(1, 4), 0, 30, backlog=9000, arrive=False, retriever=QUEUED)) == 2
+    assert max(play(Autoscaler("retriever", 1, 4), 0, 30, backlog=9000, retriever=away)) == 1
+    assert max(play(Autoscaler("retriever", 1, 4), 0, 30, backlog=9000, tokenizer=QUEUED)) == 1
+    assert max(play(Autoscaler("retriever", 1, 4), 0, 30, backlog=9000, arrive=False, retriever=QUEUED)) == 2
 
 
 def test_carries_on_from_a_count_set_by_hand_within_its_bounds():
-    scaler = Autoscaler(1, 4)
+    scaler = Autoscaler("retriever", 1, 4)
     for count, expected in ((9, 4), (2, 2), (0, 1)):
         scaler.follow(count)
         assert play(scaler, 0, 1) == [expected] * 2

@@ -35,16 +35,26 @@ def test_matching_follows_amqp(pattern, words):
         ("*.positive.#", False),
         ("b(l)ogs.#", False),
         ("#." * 150 + "x", False),
+        ("Negative.#", False),
+        ("#.natural", False),
     ],
 )
 def test_patterns(pattern, expected):
-    assert matches(Filter(pattern).pattern, "blogs.negative.cars") is expected
+    assert matches(Filter.checked(pattern).pattern, "blogs.negative.cars") is expected
 
 
-@pytest.mark.parametrize("pattern", ["", "negative", "*", "*.negative", "a.b.c.d", "neg*.#", "a..#"])
+@pytest.mark.parametrize(
+    "pattern", ["", "negative", "*", "*.negative", "a.b.c.d", "neg*.#", "a..#", "*.cars.*", "*.absent.#"]
+)
 def test_a_pattern_that_can_match_nothing_is_refused(pattern):
     with pytest.raises(InputError, match=r"channel\.label\.domain"):
-        Filter(pattern)
+        Filter.checked(pattern)
+
+
+@pytest.mark.parametrize("pattern", ["*.Negative.#", "*.negativ.#", "blogs.NEGATIVE.*", "#.negatve.#"])
+def test_a_misspelt_label_is_refused(pattern):
+    with pytest.raises(InputError, match="write 'negative'"):
+        Filter.checked(pattern)
 
 
 def test_narrowing():
@@ -52,6 +62,10 @@ def test_narrowing():
     result = Result(id=1, label="negative", topic="", profile="rts", model="", intensity=0.6, targets=targets)
     assert Filter(target="acme", min_intensity=0.6).admits(result)
     assert not Filter(target="Zeta").admits(result), "asked about, but never mentioned"
+    for names in (["Acme", "Zeta"], ["Zeta", "Acme|AC"]):
+        assert Filter.checked("#", names).admits(result)
+    assert Filter.checked("#", ["b", "a"]) == Filter.checked("#", ["a", "b", "a"])
+    assert Filter.checked("#", ["a"]) == Filter(target="a")
     assert not Filter(min_intensity=0.61).admits(result)
     with pytest.raises(InputError, match="from 0 to 1"):
-        Filter(min_intensity=80)
+        Filter.checked("#", min_intensity=80)

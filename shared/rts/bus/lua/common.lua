@@ -2,7 +2,9 @@
 -- The start of every script. Scripts may run at the memory limit, because they are what drains a full Redis.
 local STATE, INTAKE, SEEN, LEASES, ISOLATED, RESULTS, SIZES, SUBSCRIPTIONS, DEAD, REGISTRY =
   unpack(KEYS, 1, 10)
-local OTHER_KEYS = {unpack(KEYS, 11)}
+local PENDING, BACKFILL, JOURNAL = unpack(KEYS, 11, 13)
+local OTHER_KEYS = {unpack(KEYS, 14)}
+local ARCHIVER = 'archiver' -- the name of its subscription
 local ENTRY_OVERHEAD = 64 -- bytes that Redis spends on a stream entry beside its body
 local call, api = redis.call, {}
 
@@ -36,11 +38,21 @@ local function add_to_intake(kind, source, body)
   return #body + ENTRY_OVERHEAD
 end
 local function is_present(name) return call('PUBSUB', 'NUMSUB', name)[2] > 0 or call('EXISTS', name) == 1 end
--- The position up to which a consumer group has acknowledged every result.
+local function position_of(id) return tonumber(id:match('%d+')) end
+local function has_archive() return call('HEXISTS', SUBSCRIPTIONS, ARCHIVER) == 1 end
+-- The consumer groups of the results stream, each with `cursor`, the last position that it has handed out.
+local function groups()
+  local found = call('EXISTS', RESULTS) == 1 and call('XINFO', 'GROUPS', RESULTS) or {}
+  for i, fields in ipairs(found) do
+    found[i] = as_table(fields)
+    found[i].cursor = position_of(found[i]['last-delivered-id'])
+  end
+  return found
+end
+-- The position up to which a group has no further need of the results in Redis.
 local function passed(group)
   local pending = call('XPENDING', RESULTS, group.name)[2]
-  local place = tonumber((pending or group['last-delivered-id']):match('%d+')) - (pending and 1 or 0)
-  return math.max(place, state('trimmed'))
+  return math.max(math.min(group.cursor, pending and position_of(pending) - 1 or math.huge), state('trimmed'))
 end
 -- The end of every script. ARGV is a function's name, the number of its arguments, those, and then its rows.
 local function dispatch()

@@ -17,11 +17,47 @@ local function finish()
   return {accepted, repeats}
 end
 
--- Each row is a digest and a body.
-function api.append(rows)
+-- The journal has an entry for each chunk of every `rts publish` that has not finished.
+local JOURNAL_MS, JOURNAL_SHARE = 7 * 86400e3, 0.04
+
+local function delete_chunk(chunk)
+  add('journal_bytes', -#as_table(chunk[2]).digests - ENTRY_OVERHEAD)
+  call('XDEL', JOURNAL, chunk[1])
+end
+
+local function trim_journal(budget)
+  while true do
+    local oldest = call('XRANGE', JOURNAL, '-', '+', 'COUNT', 1)[1]
+    local fits = state('journal_bytes') <= budget * JOURNAL_SHARE
+    if not oldest or (fits and tonumber(oldest[1]:match('%d+')) > now - JOURNAL_MS) then return end
+    delete_chunk(oldest)
+  end
+end
+
+function api.read_journal()
+  trim_journal(memory().budget)
+  return call('XRANGE', JOURNAL, '-', '+')
+end
+
+-- Deletes the chunks of this run, and those of other runs whose ids are given.
+function api.close_journal(run, ids)
+  local given = {}
+  for _, id in ipairs(ids) do given[id] = true end
+  for _, chunk in ipairs(call('XRANGE', JOURNAL, '-', '+')) do
+    if given[chunk[1]] or as_table(chunk[2]).run == run then delete_chunk(chunk) end
+  end
+end
+
+-- Each row is a digest, a source and a body. With a `run`, its `digests` go in the journal.
+function api.append(run, digests, rows)
   local room = memory()
   if room.tight or room.intake >= room.intake_limit then return nil end
-  for i = 1, #rows, 2 do admit(rows[i], 'document', '', rows[i + 1]) end
+  for i = 1, #rows, 3 do admit(rows[i], 'document', rows[i + 1], rows[i + 2]) end
+  if run ~= '' then
+    call('XADD', JOURNAL, '*', 'run', run, 'digests', digests)
+    add('journal_bytes', #digests + ENTRY_OVERHEAD)
+    trim_journal(room.budget)
+  end
   return finish()
 end
 
@@ -36,7 +72,7 @@ function api.pull(kind)
     if not body then break end
     -- Kombu wraps each send in a fresh envelope, so only the body inside can show a repeat.
     local content = kind == 'kombu' and body:match('^{"body": ?"([^"\\]*)"') or body
-    admit(redis.sha1hex(content):sub(1, 30), kind, list, body)
+    admit(redis.sha1hex(#list .. ':' .. list .. content):sub(1, 30), kind, list, body)
     call(pop, list)
   end
   return finish()

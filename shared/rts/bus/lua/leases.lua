@@ -17,12 +17,13 @@ local function close_if_done(key, first, last)
   if not call('XRANGE', INTAKE, first, last, 'COUNT', 1)[1] then call('HDEL', key, first) end
 end
 
--- Results are trimmed a commit at a time, and only once every named subscription has acknowledged them.
+-- Results are trimmed a commit at a time, once they are in the archive.
+-- With no archive, that waits until every named subscription has acknowledged them.
 local function make_room(room)
   if room.results < room.results_limit then return true end
-  local slowest
-  for _, group in ipairs(call('XINFO', 'GROUPS', RESULTS)) do
-    slowest = math.min(slowest or math.huge, passed(as_table(group)))
+  local archived, slowest = has_archive(), nil
+  for _, group in ipairs(groups()) do
+    if group.name == ARCHIVER or not archived then slowest = math.min(slowest or math.huge, passed(group)) end
   end
   local freed, trimmed = 0, nil
   while slowest and room.results - freed >= room.results_limit * 0.99 do
@@ -39,28 +40,33 @@ local function make_room(room)
   return room.results - freed < room.results_limit
 end
 
-function api.acquire(attempt, most_leases, most_documents)
-  local version, cursor = call('HGET', STATE, 'version'), call('HGET', STATE, 'cursor') or '0-0'
-  if not version then return 'no version' end
+local function cursor() return call('HGET', STATE, 'cursor') or '0-0' end
+
+function api.peek(most_leases, most_documents)
+  if not call('HGET', STATE, 'version') then return 'no version' end
   if not make_room(memory()) then return 'results full' end
   if call('HLEN', LEASES) >= tonumber(most_leases) or call('HLEN', ISOLATED) >= MOST_ISOLATED then
     return 'busy'
   end
-  local entries, bytes = {}, 0
+  local entries, bytes, after = {}, 0, cursor()
   while #entries < tonumber(most_documents) do
-    local entry = call('XRANGE', INTAKE, '(' .. cursor, '+', 'COUNT', 1)[1]
+    local entry = call('XRANGE', INTAKE, '(' .. after, '+', 'COUNT', 1)[1]
     local size = entry and #(as_table(entry[2]).body or '')
     if not entry or (#entries > 0 and bytes + size > BATCH_BYTES) then break end
-    entries[#entries + 1], bytes, cursor = entry, bytes + size, entry[1]
+    entries[#entries + 1], bytes, after = entry, bytes + size, entry[1]
   end
-  if #entries == 0 then return 'empty' end
+  return #entries > 0 and {cursor(), entries} or 'empty'
+end
+
+function api.acquire(after, first, last, documents, bytes, attempt)
+  if after ~= cursor() then return nil end
   local lease = cjson.encode({
-    first = entries[1][1], last = cursor, documents = #entries, bytes = bytes,
-    version = version, drive = attempt,
+    first = first, last = last, documents = tonumber(documents), bytes = tonumber(bytes),
+    version = call('HGET', STATE, 'version'), drive = attempt,
   })
-  call('HSET', LEASES, entries[1][1], lease)
-  call('HSET', STATE, 'cursor', cursor)
-  return {lease, entries}
+  call('HSET', LEASES, first, lease)
+  call('HSET', STATE, 'cursor', last)
+  return lease
 end
 
 function api.active() return {call('HVALS', LEASES), call('HVALS', ISOLATED)} end
@@ -74,9 +80,11 @@ function api.commit(key, first, last, _, rows)
     local entry = intake_entry(id)
     if entry then
       position = position + 1
-      call('XADD', RESULTS, position .. '-0', 'topic', topic, 'at', time, 'body', result)
+      local source = entry.source or ''
+      call('XADD', RESULTS, position .. '-0', 'topic', topic, 'at', time, 'source', source, 'body', result)
       call('XDEL', INTAKE, id)
-      freed, stored = freed + #entry.body + ENTRY_OVERHEAD, stored + #topic + #result + 2 * ENTRY_OVERHEAD
+      freed = freed + #entry.body + ENTRY_OVERHEAD
+      stored = stored + #topic + #source + #result + 2 * ENTRY_OVERHEAD
     end
   end
   if stored > 0 then

@@ -1,0 +1,28 @@
+"""How much work goes in a batch, and how long a stage may take over it.
+
+The encoder, in the scorer, can cost hundreds of times what all else does. It is reckoned at its worst.
+"""
+
+from rts.bus.leases import Lease
+from rts.records import Document
+from rts.settings import Settings
+
+# CPU seconds: the encoder's most for a document's label or for one target, and for a whole document.
+ENCODER_SECONDS, MOST_ENCODER_SECONDS = 0.15, 3
+# A batch is closed at this estimate, so that results keep coming and several scorers can share a backlog.
+BATCH_ENCODER_SECONDS = 6
+# How many times longer than its CPU time the encoder may take on a busy machine.
+SLOWDOWN = 30
+SECONDS_PER_MEGABYTE = 10
+
+
+def encoder_seconds(document: Document) -> float:
+    """Every profile judges targets with the encoder, and only `rts` the document itself."""
+    passes = len(document.targets) + (document.profile in (None, "rts"))
+    return min(passes * ENCODER_SECONDS, MOST_ENCODER_SECONDS)
+
+
+def time_limit(lease: Lease, stage: str, settings: Settings) -> float:
+    """In seconds of wall time."""
+    encoding = SLOWDOWN * lease.encoder_seconds if stage == "scorer" else 0
+    return settings.stage_seconds + SECONDS_PER_MEGABYTE * lease.bytes / 1e6 + encoding
