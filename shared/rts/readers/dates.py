@@ -16,6 +16,7 @@ from rts.readers.sources import Source
 
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)[./ -]+(\d\d?)[./, -]+(\d\d|\d{4})(?![\d:])")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?(\.\d+)?")
+_SERIAL = re.compile(r"[34]\d{4}(\.\d+)?")  # a spreadsheet's count of days, from 1982 to 2036
 # The zones that e-mail and feeds may name (RFC 5322), in hours. Any other name is ignored.
 _ZONES = {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 # Whatever a date leaves out is filled from a default, so it shows as a difference between these two.
@@ -47,8 +48,10 @@ def unix_time(published: str | None) -> float | None:
 @functools.lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[DateOrder, str]:
     """What the date is in each order that makes sense of it."""
+    if _SERIAL.fullmatch(text := text.strip()):
+        text = (datetime.date(1899, 12, 30) + datetime.timedelta(int(float(text)))).isoformat()
     with contextlib.suppress(ValueError):
-        datetime.datetime.fromisoformat(text := text.strip())
+        datetime.datetime.fromisoformat(text)
         return {"dmy": text, "mdy": text}
     if not (numbers := _DAY_AND_MONTH.search(text)):
         return {"dmy": read, "mdy": read} if (read := _parse(text, "mdy")) else {}

@@ -15,7 +15,10 @@ from rts.readers.options import Fields, Noted, Row, note
 from rts.readers.page import one_line
 
 MAX_FEED_BYTES = 50_000_000
+MAX_ATTRIBUTES = 1_000  # feedparser's time grows with their square.
 
+_ATTRIBUTE = rb"""\s*+[^\s<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+"""
+_CROWDED_TAG = re.compile(rb"<[A-Za-z][^\s<>]*+(?:%b){%d}" % (_ATTRIBUTE, MAX_ATTRIBUTES + 1))
 # WordPress exports attachments, menu items, forms and styles as items too.
 _POST_TYPE = re.compile(r"post|page|.*(review|testimonial).*")
 _NOT_LIVE = ("trash", "auto-draft")
@@ -62,6 +65,8 @@ def feed(data: bytes, name: str, encoding: str | None) -> Iterator[Row]:
     import feedparser
 
     _check_entities(data)
+    if _CROWDED_TAG.search(data.replace(b"\0", b"")):
+        raise InputError(f"a tag has over {MAX_ATTRIBUTES:,} attributes, the limit in a feed; remove it")
     parsed = feedparser.parse(
         io.BytesIO(data),  # It would open a string, or even bytes, as a path or a URL.
         response_headers={"content-type": f"application/xml; charset={encoding}"} if encoding else None,

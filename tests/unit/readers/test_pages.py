@@ -28,7 +28,8 @@ def text_of(*arguments, **options):
     [
         f'<div id="CybotCookiebotDialog"><p>{COOKIES}</p></div>',
         f'<section role="dialog"><p>Wir verwenden Cookies. {COOKIES}</p></section>',
-        f'<div class="x9"><p>{COOKIES}</p><p>Choose what suits you best.</p><button>Fine</button></div>',
+        f'<div class="x9"><p>{COOKIES}</p><p>Choose what suits you best.</p><button>OK</button></div>',
+        '<div><p>Our partners store the best offers on your device.</p><p><a href="#">I agree</a></p></div>',
         f"<p>{COOKIES}</p>",
     ],
 )

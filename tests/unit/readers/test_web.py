@@ -156,6 +156,12 @@ def test_a_feeds_entities_cannot_expand_without_limit(read):
     assert "entities could expand" in error
 
 
+def test_a_feed_with_thousands_of_attributes_in_a_tag_is_refused(read):
+    attributes = "".join(f' a{number}=">"' for number in range(2000))
+    _, (error,) = read("a.rss", RSS.replace("<item>", f"<item{attributes}>"))
+    assert "over 1,000 attributes" in error
+
+
 def archive(*records, packed=False):
     writer = WARCWriter(out := io.BytesIO(), gzip=packed)
     for kind, status, headers, body in records:
