@@ -9,11 +9,11 @@ import pytest
 from rts import Classifier
 from rts.archive.store import Archive
 from rts.casebase.bundle import starter_cases
-from rts.casebase.engine import Bags, Queries
 from rts.casebase.opensearch import OpenSearchCases, client, connect, outages
 from rts.casebase.version import Version
 from rts.errors import UnavailableError, UnknownVersionError
 from rts.indexing.casebase import CaseBase
+from rts.tables import Bags, Queries
 
 TEXTS = [case.text[:120] for case in starter_cases()[::40]]
 EVERYTHING = {"query": {"match_all": {}}}
