@@ -7,11 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rts.text.language import foreign_language, identify, identify_all
+from rts.text.english import common_words, plainly_english
+from rts.text.language import foreign_languages, identify_all
 from rts.text.tokens import split, vocabulary
 
 FRENCH = "Le service était très lent et les plats sont arrivés froids, nous ne reviendrons pas. "
 ENGLISH = "The service was very slow and the food arrived cold, so we will not be coming back. "
+
+
+def identify(text):
+    return identify_all([text], split([text]))[0]
+
+
+def foreign_language(text):
+    return foreign_languages([text])[0]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +69,7 @@ def test_names_another_language(text, language):
         "5 μm",
         "No, no, no.",
         "Quillo Vantura GX Turbo",
+        "No Zentro's!",
         "total schadenfreude lol",
         "the tiramisu was meh",
         "𝐠𝐫𝐞𝐚𝐭 𝐩𝐡𝐨𝐧𝐞",
@@ -106,9 +116,17 @@ def test_a_long_text_is_judged_by_all_of_it_and_not_by_its_start():
 
 
 def test_plain_english_does_not_load_the_detector():
+    texts = [
+        "great phone",
+        "I love Quillovantura",
+        "Zentra",
+        "Quillo's app doesn’t sync with Vantura",
+        "@zentra_help third delay this week #zentrafail #neverflyingagain https://example.com/aB3xq",
+        "Nguyen and Okonkwo fixed it within the hour. Zentra Vantura Pro!",
+    ]
     program = (
-        "import sys; from rts.text.language import identify;"
-        "assert identify('great phone').code == identify('I love Quillovantura').code == 'en';"
+        "import sys; from rts.text.language import foreign_languages;"
+        f"assert not any(foreign_languages({texts!r}));"
         "assert 'py3langid' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -148,6 +166,34 @@ PIECES = [ENGLISH, FRENCH, "很差", "goooood ", "thes haves ", "Zentra ", "don�
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), max_size=5))
 def test_an_answer_depends_on_neither_the_batch_nor_the_options_of_the_tokens(texts):
-    alone = [identify_all([text], split([text]))[0] for text in texts]
+    alone = list(map(identify, texts))
     for options in ({}, {"stem": True}, {"known": vocabulary("good")}):
         assert identify_all(texts, split(texts, **options)) == alone
+
+
+def test_the_commonest_words_and_their_contractions_are_plain_english():
+    texts = [word.decode() for word in common_words()[:500]] + ["Don't", "it’s", "WE'LL", "I've"]
+    assert plainly_english(texts, split(texts)).all()
+
+
+def test_repeating_a_foreign_sentence_never_makes_it_plain_english():
+    texts = ["Service rapide mais chambre vraiment trop bruyante. " * count for count in range(1, 200)]
+    assert not plainly_english(texts, split(texts)).any()
+
+
+@pytest.mark.parametrize(
+    ("original", "english"),
+    [
+        ("Sangat mengecewakan sekali.", "Very, very disappointing."),
+        (
+            "Das Hotel hat einen Pool, aber das Frühstück war kalt.",
+            "The hotel has a pool, but breakfast was cold.",
+        ),
+        (FRENCH * 10, ENGLISH * 10),
+        ("服务非常慢，我们不会再来了。" * 10, ENGLISH * 10),
+    ],
+    ids=["short", "capitalised nouns", "long", "few tokens"],
+)
+def test_a_translation_of_any_length_is_not_taken_for_plain_english(original, english):
+    for text in (f"{original}\n{english}", f"{english}\n{original}"):
+        assert identify(text).keep_english(text).strip() == english.strip()

@@ -55,7 +55,7 @@ def add(
 ) -> None:
     """Teach RTS with your own labelled reviews. No retraining is needed."""
     from rts.casebase.own import MAX_CASES
-    from rts.text.language import foreign_language
+    from rts.text.language import foreign_languages
 
     if domain is not None:
         check_topic_part("domain", domain)
@@ -70,7 +70,7 @@ def add(
         raise InputError("there were no labelled reviews to add")
     casebase = _casebase()
     new = casebase.add(reviews)
-    if foreign := sum(bool(foreign_language(review.text)) for review in reviews):
+    if foreign := sum(map(bool, foreign_languages([review.text for review in reviews]))):
         print(f"{foreign:,} of these are not in English; they are kept, but teach nothing", file=sys.stderr)
     repeats = f" ({len(reviews) - new:,} more were repeats)" if new < len(reviews) else ""
     _done(f"Added {new:,} cases{repeats}", casebase)

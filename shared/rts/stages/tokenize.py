@@ -10,7 +10,7 @@ from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.profiles import PROFILES
 from rts.records import Document
-from rts.text.language import foreign_language
+from rts.text.language import foreign_languages
 from rts.text.tokens import FACE, WORD, vocabulary
 from rts.text.wordlist import WordList
 
@@ -38,7 +38,7 @@ def tokenize(batch: Batch, version: Version) -> Batch:
     reasons: list[str | None] = [None] * len(texts)
     for row in (english < _ENGLISH_SHARE * telling + _ENGLISH_SPARE).nonzero()[0].tolist():
         reasons[row] = (
-            "empty" if not telling[row] else "not English" if foreign_language(texts[row]) else None
+            "empty" if not telling[row] else "not English" if foreign_languages([texts[row]])[0] else None
         )
     if "not English" in reasons:
         tokens = profile.tokenize(

@@ -1,5 +1,20 @@
-"""Recognises plain English by its common words, for a whole batch at once."""
+"""Recognises plain English by its common words, for a whole batch at once.
 
+english.txt lists about 14,000 words, commonest first, in lower case and without apostrophes. Nothing builds
+it: edit it in place. Its words were counted in 19 samples: the English tweets of SemEval 2013 to 2016, and up
+to 2,000 rows of each training corpus but attractions, beer, edmunds, ice-cream, quickbooks and tweeteval.
+They are the ASCII words that occur in four samples or more, ranked by the sum of the square roots of their
+frequencies. Three kinds were left out:
+
+- Single letters, and words that are capitalised over 70 % of the time, except "i", "im" and "ive".
+- Words of up to three letters that are over twice as common in a foreign sample. Those samples were Cardiff
+  NLP's XLM-T tweets in six languages, and the Indonesian rows of attractions.
+- Words that make over 0.07 % of a foreign sample and are over ten times as common there.
+
+"ok", "lol", "omg", "wtf", "hot", "fan" and "hey" were exempt from the last two rules.
+"""
+
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -8,51 +23,90 @@ import numpy as np
 
 from rts.arrays import Array, offsets_of, ranges, sizes_of, total
 from rts.tables import Tokens
-from rts.text.tokens import WORD, hash_spans, keys_of
+from rts.text.tokens import STOP, WORD, hash_spans, keys_of
 
-# A text is judged by up to this many evenly spaced tokens.
-_SAMPLES = 32
-# The share of their letters that must be in common words. A text with its translation has about half.
-_PLAIN_SHARE = 0.8
-_TABLE_BITS = 19
+# A text is judged by fewer than this many of its tokens, spread over all of it.
+_SAMPLES = 48
+# A word weighs as many letters as it has, up to this many. An unknown name or hashtag weighs a part of that.
+_MOST_LETTERS, _NAME_WEIGHT = 5, 0.2
+# The share of a text's weight that must be in common words
+_TEXT_SHARE = 0.55
+# The same for each half, with some weight to spare. In a text with its translation, one half is foreign.
+_HALF_SHARE, _HALF_SPARE = 0.7, 3
+
+_OTHER_SCRIPT = re.compile(r"[^\x00-\u036f\W]")
+# Among this many of the commonest words, one with such an ending is also known with an apostrophe before it.
+_CONTRACTED_WORDS, _ENDING = 2_000, re.compile(rb"(?:[dmst]|ll|re|ve)$", re.MULTILINE)
+_SLOT_SHIFT = 12  # The bits of a key that remain after this shift are its slot in the table.
+_LOWER_CASE = 0x20  # The bit that is set in ASCII's small letters and clear in its capitals
 
 
 def plainly_english(texts: Sequence[str], tokens: Tokens) -> Array:
-    """bool (texts,): whether nearly all of a text is in common English words."""
-    counts = sizes_of(tokens.offsets)
-    steps = counts // _SAMPLES + 1
-    counts = counts // steps
-    rows = np.arange(len(texts)).repeat(counts)
-    sample = ranges(np.zeros_like(counts), counts) * steps[rows] + tokens.offsets[rows]
-    words = (tokens.kinds[sample] == WORD).nonzero()[0]
-    rows, sample = rows[words], sample[words]
-    starts = tokens.starts[sample]
-    sizes = tokens.ends[sample] - starts
-
-    # The tokens' keys depend on the options of `split`, so the words are read again from the texts.
-    encoded = [text.encode("ascii", "replace") for text in texts]
-    codes = np.frombuffer(b"".join(encoded), np.uint8)
-    starts = starts + offsets_of(list(map(len, encoded)))[rows]
-    keys = hash_spans(codes | 0x20, starts, sizes)
-    common = _table()[keys >> 32 - _TABLE_BITS] == keys
-    weights = np.where(codes[starts] == ord("?"), 3 * sizes, sizes)
-    plain: Array = total(rows, weights * (common - _PLAIN_SHARE), len(texts)) > 0
+    """bool (texts,): whether a text is in common English words from start to end. False proves nothing."""
+    sample, halves = _sample(tokens)
+    common, weights = _weigh(texts, tokens, sample, halves // 2)
+    # float64 (texts, 2): the weight in each half of each text
+    english = total(halves, weights * common, 2 * len(texts)).reshape(-1, 2)
+    whole = total(halves, weights, 2 * len(texts)).reshape(-1, 2)
+    plain: Array = english.sum(1) > _TEXT_SHARE * whole.sum(1)
+    plain &= (english + _HALF_SPARE >= _HALF_SHARE * whole).all(1)
+    # A few characters of another script can say a lot, and the sample may miss them.
+    plain &= ~np.fromiter(map(has_other_script, texts), bool)
     return plain
 
 
-@cache
-def common_words(count: int | None) -> frozenset[bytes]:
-    """The first `count` words of english.txt, or all of them.
+def has_other_script(text: str) -> bool:
+    """Whether a text has letters beyond the main Latin blocks of Unicode."""
+    return not text.isascii() and bool(_OTHER_SCRIPT.search(text))
 
-    The file has the 8,000 commonest words of the English training corpora, commonest first. It leaves out
-    words that are usually capitalised, and those that are commoner in foreign tweets and reviews.
+
+@cache
+def common_words() -> list[bytes]:
+    """The words of english.txt, commonest first."""
+    return files("rts.text").joinpath("english.txt").read_bytes().split()
+
+
+def _sample(tokens: Tokens) -> tuple[Array, Array]:
+    """The indices of the sampled words, and the half that each is in: 2i or 2i + 1 for text i. Both int64."""
+    counts = sizes_of(tokens.offsets)
+    steps = counts // _SAMPLES + 1
+    counts //= steps
+    rows = np.arange(len(counts)).repeat(counts)
+    places, steps = ranges(np.zeros_like(counts), counts), steps[rows]
+    # The place within each step varies, or a repeated sentence could be judged by just one of its words.
+    sample = tokens.offsets[rows] + places * steps + places * places % steps
+    halves = 2 * rows + (2 * places + 1 >= counts[rows])
+    words = (tokens.kinds[sample] == WORD).nonzero()[0]
+    return sample[words], halves[words]
+
+
+def _weigh(texts: Sequence[str], tokens: Tokens, sample: Array, rows: Array) -> tuple[Array, Array]:
+    """Whether each sampled word is common, and its weight.
+
+    The words are read from the texts, since the tokens' keys hide case and depend on the options of `split`.
     """
-    return frozenset(files("rts.text").joinpath("english.txt").read_bytes().split()[:count])
+    encoded = [text.replace("’", "'").encode("ascii", "replace") for text in texts]
+    codes = np.frombuffer(b" ".join([*encoded, b""]), np.uint8)
+    starts = tokens.starts[sample]
+    sizes = tokens.ends[sample] - starts
+    starts = starts + offsets_of([len(text) + 1 for text in texts])[rows]
+    keys = hash_spans(codes | _LOWER_CASE, starts, sizes)
+    common = _table().take(keys >> _SLOT_SHIFT) == keys
+
+    first, second = codes[starts], codes[starts + 1]
+    capitalised = (first >= ord("A")) & (first <= ord("Z")) & (second >= ord("a"))
+    # A capital that starts a sentence is no sign of a name. A text's first word also follows a stop.
+    named = (capitalised & (tokens.kinds[sample - 1] != STOP)) | (codes[starts - 1] == ord("#"))
+    weights = np.minimum(sizes, _MOST_LETTERS) * (first > ord("9"))  # Numbers weigh nothing.
+    return common, weights * np.where(named & ~common, _NAME_WEIGHT, 1)
 
 
 @cache
 def _table() -> Array:
-    keys = keys_of(sorted(common_words(None)))
-    table = np.zeros(1 << _TABLE_BITS, np.uint32)
-    table[keys >> 32 - _TABLE_BITS] = keys
+    """uint32: the common words' keys, each in its slot. Of two that share a slot, the commoner stays."""
+    words = common_words()
+    contracted = _ENDING.sub(rb"'\g<0>", b"\n".join(words[:_CONTRACTED_WORDS])).split()
+    keys = keys_of([*words[:_CONTRACTED_WORDS], *contracted, *words[_CONTRACTED_WORDS:]])[::-1].copy()
+    table = np.zeros(1 << 32 - _SLOT_SHIFT, np.uint32)
+    table[keys >> _SLOT_SHIFT] = keys
     return table

@@ -1,34 +1,40 @@
 """Tells English from other languages. Text is refused only on good evidence.
 
 Most English is recognised by its words alone. The rest goes to py3langid, a naive Bayes model of byte
-n-grams, which is loaded only then. The thresholds were chosen on the training corpora.
+n-grams, which is slow to load and so is loaded only then. The thresholds were chosen on the training corpora.
 """
 
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rts.records import Span
 from rts.tables import Tokens
 from rts.text.characters import TAG
-from rts.text.english import common_words, plainly_english
+from rts.text.english import common_words, has_other_script, plainly_english
+from rts.text.tokens import split_all
 
 # A longer text is judged by evenly spaced samples that add up to this many characters.
 _LONGEST, _SAMPLES = 20_000, 20
 # A translation is looked for in texts of up to that length and this many sentences.
 _MOST_SENTENCES = 300
-# The share of a text's letters that must be in common English words for it to need no detector.
-_PLAINLY_ENGLISH = 0.65
+# The share of a sentence's letters that must be in common English words for it to need no detector.
+_PLAINLY_ENGLISH = 0.55
 # Names are left out of that share, if at least this share of the words remains.
 _LEAST_UNNAMED = 0.5
 # How many of the commonest words count as everyday ones, which brand names seldom are.
 _EVERYDAY_WORDS = 500
 # The odds against English at which text in Latin letters is foreign. The second is for what may be a name.
-_FOREIGN_ODDS, _FOREIGN_ODDS_OF_NAME = 12, 1_000
+_FOREIGN_ODDS, _FOREIGN_ODDS_OF_NAME = 10, 1_000
+# A lone word of up to this many unaccented letters hardly ever gets such odds, so it needs no detector.
+_SHORT_WORD = 9
 # The odds needed are multiplied by this, to the power of the share of common English words.
-_ENGLISH_WORDS_ODDS = 10_000
+_ENGLISH_WORDS_ODDS = 3_000
 # The share of letters in another script at which a text is foreign: with everyday English words, and without.
 _OTHER_SCRIPT, _OTHER_SCRIPT_AFTER_NAME = 0.5, 0.15
 # Beside everyday English words, one word of up to this many characters in another script is a name.
@@ -44,8 +50,9 @@ _WIDESPREAD = (
 _PRIOR_OF_OTHERS = 0.05
 
 _NOT_PROSE = re.compile(rf"(?:https?)?://\S+|www\.\S+|[@#]\w+|<{TAG}|&#?\w+;")
-_LATIN = "[A-Za-zÀ-ÖØ-öø-ʯ\u1e00-\u1eff][\u0300-\u036f]*"  # A letter, with any accents
-_LATIN_WORD = re.compile(f"{_LATIN}(?:'?{_LATIN})*")
+_LETTERS = "A-Za-zÀ-ÖØ-öø-ʯ\u1e00-\u1eff"
+_LATIN = f"[{_LETTERS}][{_LETTERS}\u0300-\u036f]*"  # Letters, with any accents
+_LATIN_WORD = re.compile(f"{_LATIN}(?:'{_LATIN})*")
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _MARKER = r"[(\[](?:translated (?:by|from|with) [\w ]{1,30}|original|english|translation)[)\]]"
 _LABEL = r"\b(?:english translation|english|translation|original) ?:"
@@ -55,8 +62,6 @@ _SENTENCE = re.compile(
     rf"(?P<marker>{_MARKER}|{_LABEL})|\S.*?(?:{_END}|(?=[(\[]|{_LABEL})|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-# Lowers ASCII letters, keeps the bytes of other characters, and turns the rest into spaces.
-_WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
 
 
 class Language(NamedTuple):
@@ -76,29 +81,27 @@ class Language(NamedTuple):
 
 
 def identify_all(texts: Sequence[str], tokens: Tokens) -> list[Language]:
-    """Each text's language. `tokens` is `split(texts)`, with any options. Plain English costs very little."""
+    """Each text's language. A text that comes with its English translation counts as English. Never raises.
+
+    `tokens` is `split(texts)`, with any options. No answer depends on those or on the other texts.
+    """
     return [
-        Language("en", [(0, len(text))]) if plain and "(Translated" not in text else identify(text)
+        Language("en", [(0, len(text))]) if plain and "(Translated" not in text else _identify(text)
         for text, plain in zip(texts, plainly_english(texts, tokens).tolist(), strict=True)
     ]
 
 
-def identify(text: str) -> Language:
-    """The text's language. A text that comes with its English translation counts as English. Never raises."""
-    whole = [(0, len(text))]
-    sample = _sample(text)
-    if _english_share(sample) >= _PLAINLY_ENGLISH and "(Translated" not in sample:
-        return Language("en", whole)
+def foreign_languages(texts: Sequence[str]) -> list[str | None]:
+    """For each text, its ISO 639-1 code if it is not English and has no English translation, else None."""
+    return [None if english else code for code, english in identify_all(texts, split_all(texts))]
+
+
+def _identify(text: str) -> Language:
+    """The language of a text that is not plainly English as a whole."""
     if len(text) <= _LONGEST and (parts := _english_parts(text)):
         return Language("en", parts)
-    code = _code(*_words(sample))
-    return Language(code, whole if code in ("en", None) else [])
-
-
-def foreign_language(text: str) -> str | None:
-    """The language's ISO 639-1 code if the text is not English and has no English translation, else None."""
-    code, english = identify(text)
-    return None if english else code
+    code = _code(*_words(_sample(text)))
+    return Language(code, [(0, len(text))] if code in ("en", None) else [])
 
 
 def _sample(text: str) -> str:
@@ -109,15 +112,18 @@ def _sample(text: str) -> str:
 
 
 def _english_parts(text: str) -> list[Span]:
-    """What to judge in a text that has both foreign sentences and enough English ones. Otherwise nothing."""
+    """What to judge in a text of several sentences, enough of them English. Otherwise nothing."""
     sentences = [match for match in _SENTENCE.finditer(text) if not match["marker"]]
     if not 1 < len(sentences) <= _MOST_SENTENCES:
         return []
     words = [_words(sentence[0]) for sentence in sentences]
+    sizes = np.array([_size(latin + other) for latin, other in words])
+    plain = [not other and _is_plain(latin) for latin, other in words]
+    if sizes[plain].sum() > _MOST_TRANSLATED * sizes.sum():
+        return [(0, len(text))]  # Whatever the other sentences are, so they need no detector.
     codes = [_code(latin, other) for latin, other in words]
-    sizes = [(code, _size(latin + other)) for code, (latin, other) in zip(codes, words, strict=True) if code]
-    share = sum(size for code, size in sizes if code == "en") / (sum(size for _, size in sizes) or 1)
-    if share == 1 or share < _LEAST_TRANSLATED:
+    share = sizes[[code == "en" for code in codes]].sum() / (sizes[list(map(bool, codes))].sum() or 1)
+    if share < _LEAST_TRANSLATED:
         return []
     return _english_runs(sentences, codes) if share <= _MOST_TRANSLATED else [(0, len(text))]
 
@@ -137,9 +143,7 @@ def _english_runs(sentences: list[re.Match[str]], codes: list[str | None]) -> li
 def _code(latin: list[str], other: list[str]) -> str | None:
     """The language of words that are taken to be in only one."""
     if other and _is_mainly(other, latin):
-        probabilities = _probabilities(" ".join(other))
-        del probabilities["en"]
-        return max(probabilities, key=probabilities.__getitem__)
+        return _detect(other, but="en")[0]
     return _latin_code(latin) if latin else None
 
 
@@ -154,20 +158,24 @@ def _is_mainly(other: list[str], latin: list[str]) -> bool:
 
 
 def _latin_code(words: list[str]) -> str | None:
-    """The language of words in Latin letters. Capitalised words may be names, which are no evidence."""
-    text = " ".join(words)
-    share = _english_share(text)
-    unnamed = [word for word in words if not word.istitle() or _is_common(word)]
-    if len(unnamed) >= _LEAST_UNNAMED * len(words) and _english_share(" ".join(unnamed)) >= _PLAINLY_ENGLISH:
-        return "en"
-    probabilities = _probabilities(text)
-    likeliest = max(probabilities, key=probabilities.__getitem__)
-    if likeliest == "en":
+    """The language of words in Latin letters."""
+    if _is_plain(words):
         return "en"
     one_word = len({word.lower() for word in words}) == 1
-    may_be_name = one_word or all(word.isupper() or _is_common(word) for word in unnamed)
-    odds = (_FOREIGN_ODDS_OF_NAME if may_be_name else _FOREIGN_ODDS) * _ENGLISH_WORDS_ODDS**share
-    return likeliest if probabilities[likeliest] > odds * probabilities["en"] else None
+    if one_word and len(words[0]) <= _SHORT_WORD and words[0].isascii():
+        return None
+    likeliest, odds = _detect(words)
+    may_be_name = one_word or all(not word.islower() or _is_common(word) for word in words)
+    needed: float = _FOREIGN_ODDS_OF_NAME if may_be_name else _FOREIGN_ODDS
+    needed *= _ENGLISH_WORDS_ODDS ** _english_share(words)
+    return likeliest if likeliest == "en" or odds > needed else None
+
+
+def _is_plain(words: list[str]) -> bool:
+    """Whether these are common English words. Capitalised ones may be names, which are no evidence."""
+    unnamed = [word for word in words if word.islower() or word.isupper() or _is_common(word)]
+    evidence = unnamed if len(unnamed) >= _LEAST_UNNAMED * len(words) else words
+    return _english_share(evidence) >= _PLAINLY_ENGLISH
 
 
 def _words(text: str) -> tuple[list[str], list[str]]:
@@ -175,7 +183,7 @@ def _words(text: str) -> tuple[list[str], list[str]]:
     prose = unicodedata.normalize("NFKC", _NOT_PROSE.sub(" ", text)).replace("’", "'")
     prose = _STRETCHED.sub(r"\1\1", prose)
     latin = _LATIN_WORD.findall(prose)
-    if prose.isascii():
+    if not has_other_script(prose):
         return latin, []
     # Many scripts write vowels as combining marks, which regular expressions do not count as letters.
     rest = "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in _LATIN_WORD.sub(" ", prose))
@@ -192,30 +200,32 @@ def _size(words: list[str]) -> int:
     return sum(len(word) * (3 if word >= "\u3040" else 1) for word in words)
 
 
-def _english_share(text: str) -> float:
-    """The share of the letters that are in common English words. It runs on every text, so it uses bytes."""
-    words = text.replace("’", "").encode(errors="replace").translate(_WORD_BYTES, b"'").split()
-    common = filter(common_words(None).__contains__, words)
-    return len(b"".join(common)) / (len(b"".join(words)) or 1)
+def _english_share(words: list[str]) -> float:
+    """The share of the letters that are in common English words."""
+    return sum(map(len, filter(_is_common, words))) / (sum(map(len, words)) or 1)
 
 
 def _is_common(word: str, count: int | None = None) -> bool:
-    return word.lower().replace("'", "").encode() in common_words(count)
-
-
-def _probabilities(text: str) -> dict[str, float]:
-    """For each ISO 639-1 code, a number in proportion to the probability that the text is in it."""
-    detector, priors = _detector()
-    return {code: probability * priors[code] for code, probability in detector.rank(text.lower())}
+    """Whether it is among the `count` commonest English words, or anywhere in their list."""
+    return word.lower().replace("'", "").encode() in _commonest(count)
 
 
 @cache
-def _detector() -> tuple[Any, dict[str, float]]:
-    """The detector, held to languages that have an ISO 639-1 code, and the prior of each."""
+def _commonest(count: int | None) -> frozenset[bytes]:
+    return frozenset(common_words()[:count])
+
+
+def _detect(words: list[str], but: str | None = None) -> tuple[str, float]:
+    """The likeliest language that has an ISO 639-1 code, except `but`, and its odds against English."""
+    ranked = _detector().rank(" ".join(words).lower())
+    rare, of_rare = next(pair for pair in ranked if len(pair[0]) == 2 and pair[0] != but)
+    usual, of_usual = next(pair for pair in ranked if pair[0] in _WIDESPREAD and pair[0] != but)
+    probability, code = max((of_usual, usual), (of_rare * _PRIOR_OF_OTHERS, rare))
+    return code, probability / (dict(ranked)["en"] or sys.float_info.min)
+
+
+@cache
+def _detector() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    detector.set_languages([code for code in detector.labels if len(code) == 2])
-    return detector, {
-        code: 1 if code in _WIDESPREAD.split() else _PRIOR_OF_OTHERS for code in detector.labels
-    }
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

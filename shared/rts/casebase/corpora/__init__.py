@@ -11,7 +11,7 @@ from rts.casebase.corpora.manifest import Source, read_manifest
 from rts.casebase.corpora.parse import rows
 from rts.records import Review
 from rts.settings import Settings
-from rts.text.language import foreign_language
+from rts.text.language import foreign_languages
 
 __all__ = ["load"]
 
@@ -31,8 +31,12 @@ def load(settings: Settings, manifest: str | Path | None = None) -> list[Review]
 
 
 def _reviews(source: Source, folder: Path) -> Iterator[Review]:
-    for number, row in enumerate(rows(source, folder), 1):
-        if row.label and not foreign_language(text := clean_text(row.fields, source)):
+    all_rows = list(rows(source, folder))
+    texts = [clean_text(row.fields, source) if row.label else "" for row in all_rows]
+    for number, (row, text, foreign) in enumerate(
+        zip(all_rows, texts, foreign_languages(texts), strict=True), 1
+    ):
+        if row.label and not foreign:
             yield Review(
                 id=f"{source.name}-{number}",
                 text=text,
