@@ -33,7 +33,7 @@ _NAMES = {
 TEASERS = ["response", "description", "summary"]
 WEAK_TEXT = ["message", "post", "article", "comments", *TEASERS]
 # What holds other records: a post's replies, and the contents of an envelope.
-REPLIES = {"replies", "comments", "children", "responses", "answers", "thread"}
+REPLIES = {"replies", "comments", "children", "responses", "answers", "thread", "subcomments"}
 CONTENTS = {
     "data",
     "items",

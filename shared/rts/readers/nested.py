@@ -76,7 +76,8 @@ def _by_row(value: Any, fields: Fields) -> Any:
     if all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         index = tuple(columns[0])
         named = len(columns) > 1 and layout_of(tuple(names), fields).has_text
-        if all(map(str.isdigit, index)) or (named and not _is_text(columns[0], fields)):
+        records = layout_of(index, fields).has_text or _is_text(columns[0], fields)
+        if all(map(str.isdigit, index)) or (named and not records):
             return [{name: column[label] for name, column in value.items()} for label in index]
     if not all(isinstance(column, list) for column in columns):
         return value
@@ -103,7 +104,7 @@ def _is_text(value: Any, fields: Fields) -> bool:
 
 
 def search(value: Any, fields: Fields) -> list[Record]:
-    """The records in a value, each before its replies."""
+    """The records in a value, each before its replies. An object with no text of its own is looked into."""
     if isinstance(value, list):
         found = [search(item, fields) for item in value]
         if not any(found):
@@ -174,16 +175,17 @@ def _is_envelope(
 ) -> bool:
     """Whether an object's own text only describes what it holds, as in {"message": "ok", "data": [...]}."""
     posts = {plain(key) for key, records in inside.items() if _has_posts(records, fields)}
-    if _is_teaser(value, fields) and posts:
+    identified = "id" in layout.roles or "published" in layout.roles
+    if not layout.weak:
+        return bool(posts - REPLIES) and not identified
+    if posts - REPLIES or (posts and _is_teaser(value, fields)):
         return True
-    if "id" in layout.roles or "published" in layout.roles:
-        return layout.weak and bool(posts & CONTENTS)
-    if posts - REPLIES or not layout.weak:
-        return bool(posts - REPLIES)
-    if any(plain(key) in CONTENTS and isinstance(value[key], dict | list) for key in layout.nested):
+    contents = [value[key] for key in layout.nested if plain(key) in CONTENTS]
+    unread = any(inner == [] or (isinstance(inner, dict | list) and prose_in(inner)) for inner in contents)
+    if unread and "id" not in layout.roles:
         return True
     # A `message` with replies has the same fields as they do.
-    return any(
+    return not identified and any(
         _plain_keys(records[0]) != _plain_keys(value)
         for key, records in inside.items()
         if plain(key) in posts

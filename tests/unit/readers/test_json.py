@@ -39,6 +39,9 @@ SAID = [{"id": 1, "message": "Café"}, {"id": 2, "message": "Bad"}]
     [
         {"ok": True, "message": "Found two", "results": SAID},
         {"id": "r7", "message": "Found two", "data": {"page": SAID}},
+        {"id": "r7", "message": "Found two", "response": {"found": ROWS}},
+        {"post": ROWS[0], "comment": ROWS[1]},
+        [{"message": "Café", "data": {"seen": 3}}, SAID[1]],
         {"code": 0, "message": "Found two", "comments": SAID},
         {"text": "Found two", "items": ROWS},
         {"id": 9, "description": "A shop", "opinions": SAID},
@@ -104,7 +107,7 @@ def test_what_is_passed_over_or_joined_is_counted(texts, caplog):
         {"words": {"0": "So good", "1": "So bad"}},
         {"status": {"answers": ["So good", "So bad"]}},
         {"message": "Done", "data": [{"words": "So good"}, {"words": "So bad"}]},
-        {"message": "Done", "data": ["So good", "So bad"]},
+        {"timestamp": 1, "message": "Done", "data": ["So good", "So bad"]},
     ],
 )
 def test_the_error_for_an_unknown_shape_names_a_field_that_works(read, texts, value):
