@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from rts.errors import InputError, IntakeFullError, RtsError, UnavailableError
 from rts.settings import Settings, masked
 from rts_services.gateway import documents, queries, replies, topics
-from rts_services.gateway.cluster import Cluster, TheCluster
+from rts_services.gateway.backend import Backend, TheBackend
 from rts_services.gateway.replies import Problem, answer, reply
 
 PAGE = Path(__file__).parent / "page"
@@ -45,7 +45,7 @@ def build(settings: Settings, stopping: Callable[[], bool]) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.cluster = Cluster(settings, stopping)
+    app.state.backend = Backend(settings, stopping)
     problems: dict[int | str, dict[str, Any]] = {
         401: answer("The token is missing or wrong."),
         503: answer("Redis or OpenSearch is away. Trying again is safe."),
@@ -95,10 +95,10 @@ async def alive() -> str:
 
 
 @_open.get("/readyz", responses={503: {"description": "Redis does not answer."}})
-def ready(cluster: TheCluster) -> Response:
+def ready(backend: TheBackend) -> Response:
     """Say whether Redis answers, so that documents can be taken."""
     try:
-        cluster.bus.state()
+        backend.bus.state()
     except UnavailableError:
         return PlainTextResponse("Redis does not answer\n", 503)
     return PlainTextResponse("ok\n")

@@ -13,7 +13,7 @@ from rts.errors import InputError
 from rts.readers.items import parse_json
 from rts.readers.nested import documents_in
 from rts.records import Document, Result
-from rts_services.gateway.cluster import Cluster, TheCluster
+from rts_services.gateway.backend import Backend, TheBackend
 from rts_services.gateway.replies import answer, reply, schema
 
 
@@ -67,10 +67,10 @@ class Receipt(msgspec.Struct):
         429: answer("The intake is full. Send the request again after `Retry-After` seconds."),
     },
 )
-async def publish(request: Request, cluster: TheCluster) -> Response:
+async def publish(request: Request, backend: TheBackend) -> Response:
     """Put one document or many in the intake: all of them, or none."""
     documents, _ = await _read(request, PUBLISH)
-    return reply(await run_in_threadpool(_publish, cluster, documents), 202)
+    return reply(await run_in_threadpool(_publish, backend, documents), 202)
 
 
 @router.post(
@@ -81,16 +81,16 @@ async def publish(request: Request, cluster: TheCluster) -> Response:
         413: answer(f"Over the limit of {SCORE}."),
     },
 )
-async def score(request: Request, cluster: TheCluster) -> Response:
+async def score(request: Request, backend: TheBackend) -> Response:
     """Score at once, with the version that the workers use. Nothing is published or kept."""
     documents, many = await _read(request, SCORE)
-    results = await run_in_threadpool(lambda: list(cluster.classifier().score_many(documents)))
+    results = await run_in_threadpool(lambda: list(backend.classifier().score_many(documents)))
     return reply(results if many else results[0])
 
 
-def _publish(cluster: Cluster, documents: list[Document]) -> Receipt:
+def _publish(backend: Backend, documents: list[Document]) -> Receipt:
     """One append, not the Publisher's chunks, so that a refusal leaves nothing half done."""
-    accepted = intake.append(cluster.bus, list(map(intake.Packer().pack, documents)))
+    accepted = intake.append(backend.bus, list(map(intake.Packer().pack, documents)))
     return Receipt(accepted, len(documents) - accepted, [document.id for document in documents])
 
 

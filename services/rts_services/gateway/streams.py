@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from rts.bus.sent import SentLog
 from rts.bus.subscriber import Subscriber
 from rts.errors import RtsError
-from rts_services.gateway.cluster import Cluster
+from rts_services.gateway.backend import Backend
 from rts_services.gateway.replies import Problem
 
 T = TypeVar("T")
@@ -36,19 +36,19 @@ def _event(data: object, id: str | None = None, kind: str | None = None) -> byte
 class EventStream(StreamingResponse):
     """Owns `subscriber`. A named one comes with a `log`, and an unnamed one starts `after` a position."""
 
-    def __init__(self, cluster: Cluster, subscriber: Subscriber, log: SentLog | None, after: int) -> None:
-        self._cluster, self._subscriber, self._log = cluster, subscriber, log
+    def __init__(self, backend: Backend, subscriber: Subscriber, log: SentLog | None, after: int) -> None:
+        self._backend, self._subscriber, self._log = backend, subscriber, log
         self._own_thread = anyio.CapacityLimiter(1)  # Waiting streams must not use up the routes' threads.
         self._turn_over = False
         opening = format_sse_event(retry=1000, id=None if log else str(after))
         super().__init__(self._events(opening), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._cluster.streams += 1
+        self._backend.streams += 1
         try:
             await super().__call__(scope, receive, send)
         finally:
-            self._cluster.streams -= 1
+            self._backend.streams -= 1
             with anyio.CancelScope(shield=True):
                 await self._blocking(self._close)
 
@@ -58,7 +58,7 @@ class EventStream(StreamingResponse):
     async def _events(self, opening: bytes) -> AsyncIterator[bytes]:
         yield opening
         written, ends = time.monotonic(), float("inf")
-        while not (self._cluster.stopping() or self._turn_over):
+        while not (self._backend.stopping() or self._turn_over):
             try:
                 events = await self._blocking(self._read)
             except RtsError as error:
@@ -84,6 +84,6 @@ class EventStream(StreamingResponse):
         deadline = time.monotonic() + LINGER_SECONDS * self._turn_over
         with contextlib.suppress(RtsError), contextlib.closing(self._subscriber):
             while time.monotonic() < deadline and self._log and not self._log.all_acknowledged():
-                if self._cluster.stopping():
+                if self._backend.stopping():
                     break
                 time.sleep(POLL_SECONDS)

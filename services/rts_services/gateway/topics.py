@@ -12,7 +12,7 @@ from rts.bus.subscriber import Subscriber
 from rts.errors import InputError
 from rts.records import Result
 from rts_services.gateway import streams
-from rts_services.gateway.cluster import TheCluster
+from rts_services.gateway.backend import TheBackend
 from rts_services.gateway.replies import answer, reply, schema
 
 router = APIRouter(tags=["Topics"])
@@ -37,7 +37,7 @@ class Acknowledged(msgspec.Struct):
     },
 )
 def events(
-    cluster: TheCluster,
+    backend: TheBackend,
     pattern: Annotated[str | None, Query(description="Such as `*.negative.#`. In a URL, # is %23.")] = None,
     target: Annotated[list[str] | None, Query(description="Only results that mention any of these.")] = None,
     min_intensity: Annotated[float | None, Query(description="From 0 to 1.")] = None,
@@ -55,24 +55,24 @@ def events(
     A named stream misses nothing: a result is sent again until its event is acknowledged. The stream ends now
     and then, so that a standard client reconnects with `Last-Event-ID`, which acknowledges.
     """
-    if cluster.streams >= streams.MAX_STREAMS:
+    if backend.streams >= streams.MAX_STREAMS:
         raise HTTPException(429, f"{streams.MAX_STREAMS} streams are open; close one", {"Retry-After": "5"})
     if last_event_id and name is not None:
-        sent.acknowledge(cluster.bus, name, last_event_id)
+        sent.acknowledge(backend.bus, name, last_event_id)
     elif last_event_id:
         after = last_event_id
-    start = _position(after, newest=cluster.bus.state().scored)
+    start = _position(after, newest=backend.bus.state().scored)
     subscriber = Subscriber(
         pattern,
         name,
         target=target,
         min_intensity=min_intensity,
         after=start,
-        server=cluster.settings,
+        server=backend.settings,
         patience=0,
     )
-    log = None if name is None else sent.SentLog(cluster.bus, name)
-    return streams.EventStream(cluster, subscriber, log, start)
+    log = None if name is None else sent.SentLog(backend.bus, name)
+    return streams.EventStream(backend, subscriber, log, start)
 
 
 def _position(after: str, newest: int) -> int:
@@ -86,9 +86,9 @@ def _position(after: str, newest: int) -> int:
 @router.get(
     "/subscriptions", responses={200: answer("Every named subscription.", list[subscriptions.Subscription])}
 )
-def list_subscriptions(cluster: TheCluster) -> Response:
+def list_subscriptions(backend: TheBackend) -> Response:
     """List the named subscriptions, with how far behind each is."""
-    return reply(subscriptions.list_all(cluster.bus))
+    return reply(subscriptions.list_all(backend.bus))
 
 
 @router.post(
@@ -96,24 +96,24 @@ def list_subscriptions(cluster: TheCluster) -> Response:
     responses={200: answer("How many results this acknowledged.", Acknowledged)},
 )
 def acknowledge(
-    cluster: TheCluster, name: str, id: Annotated[str, Query(description="The last event handled.")]
+    backend: TheBackend, name: str, id: Annotated[str, Query(description="The last event handled.")]
 ) -> Response:
     """Acknowledge an event, and all before it on its stream, without reconnecting."""
-    return reply(Acknowledged(sent.acknowledge(cluster.bus, name, id)))
+    return reply(Acknowledged(sent.acknowledge(backend.bus, name, id)))
 
 
 @router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})
-def replay(cluster: TheCluster, name: str) -> None:
+def replay(backend: TheBackend, name: str) -> None:
     """Move a subscription back to the oldest result retained."""
     with _if_known():
-        subscriptions.replay(cluster.bus, name)
+        subscriptions.replay(backend.bus, name)
 
 
 @router.delete("/subscriptions/{name:path}", status_code=204, responses={404: _UNKNOWN})
-def delete_subscription(cluster: TheCluster, name: str) -> None:
+def delete_subscription(backend: TheBackend, name: str) -> None:
     """Forget a subscription, and let go of the results that were kept for it."""
     with _if_known():
-        subscriptions.delete(cluster.bus, name)
+        subscriptions.delete(backend.bus, name)
 
 
 @contextlib.contextmanager

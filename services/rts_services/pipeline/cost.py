@@ -11,6 +11,8 @@ from rts.settings import Settings
 ENCODER_SECONDS, MOST_ENCODER_SECONDS = 0.15, 3
 # A batch is closed at this estimate, so that results keep coming and several scorers can share a backlog.
 BATCH_ENCODER_SECONDS = 6
+# Allowed on top of that, since a worker's first batch also loads the encoder.
+LOAD_SECONDS = 1
 # How many times longer than its CPU time the encoder may take on a busy machine.
 SLOWDOWN = 30
 SECONDS_PER_MEGABYTE = 10
@@ -24,5 +26,7 @@ def encoder_seconds(document: Document) -> float:
 
 def time_limit(lease: Lease, stage: str, settings: Settings) -> float:
     """In seconds of wall time."""
-    encoding = SLOWDOWN * lease.encoder_seconds if stage == "scorer" else 0
-    return settings.stage_seconds + SECONDS_PER_MEGABYTE * lease.bytes / 1e6 + encoding
+    seconds = settings.stage_seconds + SECONDS_PER_MEGABYTE * lease.bytes / 1e6
+    if stage == "scorer" and lease.encoder_seconds:
+        seconds += SLOWDOWN * (lease.encoder_seconds + LOAD_SECONDS)
+    return seconds

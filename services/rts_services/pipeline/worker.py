@@ -63,6 +63,10 @@ class _Stage:
                 self._load.cache_clear()  # Search it again only once it is whole again.
             with contextlib.suppress(UnavailableError):
                 self._record_failure(lease, "")
+                if lease.version != self._bus.state().version:
+                    # Its version may never load again, as after an upgrade. The dispatcher sends it anew.
+                    self._broker.discard(lease)
+                    raise celery.exceptions.Ignore from None
             time.sleep(PAUSE_SECONDS)
             with contextlib.suppress(UnavailableError):
                 self._broker.release(lease, self._name, logs.describe(error))

@@ -11,8 +11,12 @@ from rts import Classifier, Result
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.archive.trends import over_time
-from rts.bus import dead
+from rts.bus import dead, leases
+from rts.bus.broker import Broker
+from rts.bus.connection import Bus
 from rts.casebase.opensearch import connect
+from rts.settings import Settings
+from rts_services.pipeline import chain
 from tests.servers import redis_server, wait_for
 from tests.stack import Stack, receive
 
@@ -35,6 +39,11 @@ def upgraded(opensearch_url, tmp_path_factory):
     with redis_server() as url, redis.Redis.from_url(url) as client:
         for command in STORED["redis"]:
             client.execute_command(*(part.encode("latin-1") for part in command))
+        # A broker that outlived the upgrade still has that release's batches, under that release's version.
+        settings = Settings(redis_url=url)
+        for lease in leases.active(Bus(url)):
+            Broker(url).put(lease, b"a payload that no longer decodes")
+            chain.send(chain.application(settings), lease, settings)
         with Stack(
             tmp_path_factory.mktemp("upgraded"), redis_url=url, opensearch_url=opensearch_url
         ) as stack:

@@ -14,7 +14,7 @@ from rts.errors import UnavailableError
 from rts.settings import Settings
 
 
-class Cluster:
+class Backend:
     def __init__(self, settings: Settings, stopping: Callable[[], bool]) -> None:
         self.settings, self.stopping = settings, stopping
         self.bus = Bus(settings, timeout=10)
@@ -34,9 +34,9 @@ class Cluster:
             return self._classifier
 
 
-async def _cluster(request: Request) -> Cluster:
-    cluster: Cluster = request.app.state.cluster
-    return cluster
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
 
 
-TheCluster = Annotated[Cluster, Depends(_cluster)]
+TheBackend = Annotated[Backend, Depends(_backend)]
