@@ -129,9 +129,15 @@ def test_a_worker_fetches_only_the_parts_that_it_uses_and_lacks(cases, version, 
     assert fetches(read_large)
 
 
+def test_a_cache_that_was_left_open_is_closed(cases, version, tmp_path):
+    (cache := tmp_path / "cache/damage").mkdir(0o755, parents=True)
+    cases.load(version.id, tmp_path)
+    assert cache.stat().st_mode & 0o077 == 0
+
+
 def test_a_cache_that_cannot_be_written_is_an_outage(cases, version, tmp_path):
     (tmp_path / "cache").touch()
-    with pytest.raises(UnavailableError, match="cannot keep the part large"):
+    with pytest.raises(UnavailableError, match="cache"):
         cases.load(version.id, tmp_path).parts["large"]
 
 

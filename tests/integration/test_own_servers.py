@@ -4,7 +4,10 @@ import contextlib
 import json
 import os
 import pwd
+import shutil
 import stat
+import tempfile
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,14 +22,18 @@ from tests.stack import Stack, ended, receive
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory):
+def whole():
     """An `rts up` with an OpenSearch of its own, in a home where an earlier release left open folders."""
-    home = tmp_path_factory.mktemp("whole") / "a home; 100% #ünusual"
+    # Not in pytest's folder, which is closed to the user that root's OpenSearch runs as.
+    scratch = Path(tempfile.mkdtemp(prefix="rts-test-"))
+    scratch.chmod(0o711)
+    home = scratch / "a home; 100% #ünusual"
     (home / "stack/logs").mkdir(parents=True)
     for name in ("lock", "logs/scorer-1.log"):
         (home / "stack" / name).touch(0o644)
     with Stack(home, options=["--no-gateway"], opensearch_memory_mb=512) as running:
         yield running
+    shutil.rmtree(scratch)
 
 
 def test_opensearch_answers_only_with_its_own_password(whole):
@@ -68,8 +75,8 @@ def test_nothing_else_listens_and_no_password_shows(whole):
 def test_the_stack_s_files_are_closed_to_other_users(whole):
     folder = whole.home / "stack"
     (supervisor,) = (p for p in whole.processes()["supervisor"] if "supervision" in " ".join(p.cmdline()))
-    paths = [*folder.iterdir(), supervisor.cmdline()[-1]]
-    assert [path for path in paths if stat.S_IMODE(os.stat(path).st_mode) & 0o077] == []  # noqa: PTH116
+    paths = [*folder.iterdir(), Path(supervisor.cmdline()[-1])]
+    assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
     others = {account.pw_uid for account in pwd.getpwall()} - {os.geteuid()}
     assert whole.processes()["opensearch"][0].uids().real not in others
     assert (folder / "opensearch").stat().st_uid not in others

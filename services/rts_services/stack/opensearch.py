@@ -54,7 +54,7 @@ def server(folder: Path, port: int, password: str | None, *, heap_mb: int) -> Se
     # The installation is shared, so each node gets a home of links to it, with its own settings and plugins.
     home = folder / "home"
     shutil.rmtree(home, ignore_errors=True)
-    for path in (folder, folder / "tmp", home, home / "config", home / "plugins"):
+    for path in (folder, home, home / "config", home / "plugins", home / "tmp"):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in ("agent", "bin", "lib", "modules"):
         (home / name).symlink_to(shipped / name)
@@ -87,7 +87,7 @@ def server(folder: Path, port: int, password: str | None, *, heap_mb: int) -> Se
         "OPENSEARCH_HOME": str(home),
         "OPENSEARCH_JAVA_HOME": str(java),
         "OPENSEARCH_PATH_CONF": str(home / "config"),
-        "OPENSEARCH_TMPDIR": str(folder / "tmp"),
+        "OPENSEARCH_TMPDIR": "tmp",  # Relative to its home, as its script would split a path at a space.
         "LC_ALL": "C.UTF-8",
     }
     credentials = f"rts:{password}@" if password else ""

@@ -113,7 +113,7 @@ def outages() -> Iterator[None]:
         ) from None
     except exceptions.TransportError as error:
         if error.status_code == 401:
-            cause = "check the user and password in its URL"
+            cause = "check the user and password in its URL; `rts up` keeps its own in urls.env"
         elif isinstance(error.info, dict) and isinstance(error.info.get("error"), dict):
             cause = explain(error.info["error"])
         else:  # A proxy's words, or a hosting service's.

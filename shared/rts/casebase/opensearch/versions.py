@@ -5,6 +5,7 @@ and the tables of cases are stored beside them in chunks. A version's manifest i
 that can be found is whole.
 """
 
+import contextlib
 import hashlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -101,6 +102,8 @@ class OpenSearchCases:
         if (manifest := manifests.get(version_id)) is None or manifest.id != version_id:
             raise UnknownVersionError(f"OpenSearch lacks version {version_id}; run `rts load`")
         cache = PartFolder(home / "cache" / self._prefix)
+        with contextlib.suppress(OSError):  # Earlier releases left the user's cases here for all to read.
+            cache.path.chmod(0o700)
         cache.keep_only({digest for kept in manifests.values() for digest in kept.parts.values()})
         remote = parts.RemoteParts(self._client, self._chunks, _stored_parts(manifest), cache)
         engine = OpenSearchEngine(self._client, self._indexes(manifest), lambda name: _size_of(version, name))
