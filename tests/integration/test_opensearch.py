@@ -11,7 +11,7 @@ from rts.archive.store import Archive
 from rts.casebase.bundle import starter_cases
 from rts.casebase.opensearch import OpenSearchCases, client, connect, outages
 from rts.casebase.version import Version
-from rts.errors import UnavailableError, UnknownVersionError
+from rts.errors import StoreError, UnavailableError, UnknownVersionError
 from rts.indexing.casebase import CaseBase
 from rts.tables import Bags, Queries
 
@@ -101,6 +101,12 @@ def test_a_damaged_part_is_refused_until_it_is_mended(server, cases, version, tm
         remote.parts["large"]
     cases.install(version)
     assert remote.parts["large"] == version.parts["large"]
+
+
+def test_a_part_that_is_damaged_at_home_does_not_replace_the_good_copy(cases, version, tmp_path):
+    with pytest.raises(StoreError, match=r"part large .* damaged"):
+        cases.install(Version({**version.parts, "large": b"rotten"}, version.manifest))
+    assert cases.load(version.id, tmp_path).parts["large"] == version.parts["large"]
 
 
 def test_a_manifest_that_was_changed_is_refused(server, cases, version, tmp_path):

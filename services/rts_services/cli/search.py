@@ -19,7 +19,10 @@ def search(
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help='Plain words, as in "battery life".')],
     limit: Annotated[int, typer.Option(help="Views on each side.")] = 5,
     channel: Annotated[str | None, typer.Option(help="Only this channel.")] = None,
-    target: Annotated[str | None, typer.Option(help="Only documents that mention this target.")] = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(help="Only documents that mention this target. Repeat it for any of several."),
+    ] = None,
     site: Annotated[str | None, typer.Option(help="Only this host name.")] = None,
     domain: Annotated[str | None, typer.Option(help="Only this domain, such as electronics.")] = None,
     days: Annotated[float | None, typer.Option(help="Only what was published in these last days.")] = None,

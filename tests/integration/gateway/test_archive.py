@@ -250,3 +250,16 @@ def test_rts_search_shows_what_the_queue_scored(stack, http, channel):
     table = stack.rts("search", "battery", "life", "--channel", channel, "--format", "table").stdout
     assert any("The battery" in line and "[red]Awful" in line for line in table.splitlines())
     assert "\x1b[2J" not in table
+
+
+def test_rts_search_takes_several_targets(stack, http, channel):
+    names = ["Norvane", "Quillo", "Tessory"]
+    posts = [
+        {"text": f"The {name} charger is excellent.", "targets": [name], "channel": channel} for name in names
+    ]
+    http.post("/v1/documents", json=posts)
+    wait_for(
+        lambda: http.get("/v1/search", params={"q": "charger", "channel": channel}).json().get("matches") == 3
+    )
+    done = stack.rts("search", "charger", "--channel", channel, "--target", "Norvane", "--target", "Quillo")
+    assert sorted(json.loads(line)["passage"].split()[1] for line in done.stdout.splitlines()) == names[:2]

@@ -119,7 +119,11 @@ def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http)
 def test_the_evidence_shows_the_encoder_only_where_it_counted(page, stack, http, profile, encoder, parts):
     """The reply is altered, so that the page is tested whichever texts the encoder is asked about."""
     result = http.post("/v1/score", json={"text": "The Quillo is awful.", "targets": ["Norvane"]}).json()
-    result["profile"], result["evidence"]["encoder"], result["targets"][0]["label"] = profile, encoder, "absent"
+    result["profile"], result["evidence"]["encoder"], result["targets"][0]["label"] = (
+        profile,
+        encoder,
+        "absent",
+    )
     page.route(re.compile("/v1/score"), lambda route: route.fulfill(json=result))
     page.goto(link_of(stack))
     type_in(page, "Text", "The Quillo is awful.")
@@ -129,7 +133,6 @@ def test_the_evidence_shows_the_encoder_only_where_it_counted(page, stack, http,
     expect(page.locator(".evidence i")).to_have_text(parts)
     expect(page.locator(".evidence li.negative", has_text="encoder−1.25")).to_have_count(int(bool(encoder)))
     expect(page.locator("#verdict .tag.absent")).to_have_text("Norvane not mentioned")
-    page.locator("#judge").screenshot(path=f"/tmp/srv/{profile}.png")
 
 
 def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, http, channel):

@@ -55,7 +55,7 @@ class OpenSearchCases:
             for segment, alias in self.damaged_indexes(version).items():
                 self._index_cases(version, segment, alias)
             for name, digest in _stored_parts(version.manifest).items():
-                parts.upload(self._client, self._chunks, digest, version.parts[name])
+                parts.upload(self._client, self._chunks, digest, version.checked(name))
             self._client.index(
                 index=self._versions, id=version.id, body=msgspec.to_builtins(version.manifest), refresh=True
             )
@@ -99,7 +99,9 @@ class OpenSearchCases:
                 manifests = self._manifests()
             except (exceptions.NotFoundError, msgspec.ValidationError):
                 manifests = {}
-        if (manifest := manifests.get(version_id)) is None or manifest.id != version_id:
+        manifest = manifests.get(version_id)
+        # Another release may hash its manifest differently. `Version` refuses that one, and says why.
+        if manifest is None or (manifest.is_this_release and manifest.id != version_id):
             raise UnknownVersionError(f"OpenSearch lacks version {version_id}; run `rts load`")
         cache = PartFolder(home / "cache" / self._prefix)
         with contextlib.suppress(OSError):  # Earlier releases left the user's cases here for all to read.
