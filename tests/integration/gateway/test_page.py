@@ -102,7 +102,10 @@ def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http)
     assert result["terms"][0]["term"] in page.locator("#verdict mark.negative").all_text_contents()
     expect(page.locator(".cases .text")).to_have_text([case["excerpt"] for case in result["cases"]])
 
-    page.get_by_label("ProfileName").select_option("paper")
+    with page.expect_response(re.compile("/v1/score")) as reply:
+        page.get_by_label("Profile").select_option("fast")
+    assert reply.value.json()["profile"] == "fast"
+    page.get_by_label("Profile").select_option("paper")
     expect(page.locator("#verdict dl")).not_to_contain_text("Intensity")
     type_in(page, "Text", "...")
     page.get_by_role("button", name="Score").click()
