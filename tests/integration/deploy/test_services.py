@@ -33,7 +33,7 @@ def start_servers(run, opensearch_url, namespaces):
         shown = " ".join(psutil.Process(run.processes[name].pid).cmdline())
         assert run.environment(name)["REDISCLI_AUTH"] not in shown
     url = run.environment("dispatcher")["RTS_REDIS_URL"]
-    namespaces.append(run.enter_context(Bus(url)).namespace())
+    namespaces.append(run.enter_context(Bus(url)).state().namespace)
     return url
 
 
