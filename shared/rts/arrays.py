@@ -1,12 +1,14 @@
 """Array idioms for ragged batches, where `offsets[i]:offsets[i + 1]` is row i of a flat array."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
 
 Array: TypeAlias = np.ndarray
+T = TypeVar("T")
 Ragged = TypeVar("Ragged", bound=msgspec.Struct)
 
 
@@ -43,6 +45,10 @@ def shifted(values: Array, fill: int) -> Array:
     before = np.empty_like(values)
     before[:1], before[1:] = fill, values[:-1]
     return before
+
+
+def grouped(items: list[T], offsets: Array) -> list[list[T]]:
+    return [items[start:end] for start, end in pairwise(offsets.tolist())]
 
 
 def concatenate(parts: Sequence[Ragged]) -> Ragged:

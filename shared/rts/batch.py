@@ -3,8 +3,8 @@
 import msgspec
 
 from rts.arrays import Array
-from rts.records import Document, ProfileName, Target
-from rts.tables import Hits, Logits, Queries, Terms, Tokens
+from rts.records import Document, ProfileName, Span
+from rts.tables import Hits, Logits, Queries, Sentences, Terms, Tokens
 
 
 class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -15,13 +15,16 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     documents: list[Document]
     # From tokenize, which also sets each document's `text` to what is scored
     reasons: list[str | None] = []
+    languages: list[str | None] = []
+    mentions: dict[int, list[list[Span]]] = {}  # For each document with targets, where each target stands
+    altered: dict[int, str] = {}  # The texts in which names are hidden, or a foreign original is blanked
     tokens: Tokens | None = None
     # From rank_domains: log probabilities, float64 (documents, the version's domains)
     domains: Array | None = None
     # From form_query, with one Queries for each of the version's segments
     terms: Terms | None = None
     logits: Logits | None = None
-    targets: dict[int, list[Target]] = {}
+    sentences: Sentences | None = None
     queries: list[Queries] = []
     # From retrieve: one Hits for each segment
     hits: list[Hits] = []
@@ -29,3 +32,8 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def texts(self) -> list[str]:
         return [document.text or "" for document in self.documents]
+
+    @property
+    def judged_texts(self) -> list[str]:
+        """The texts as the models read them. Their offsets are those of the originals."""
+        return [self.altered.get(row, text) for row, text in enumerate(self.texts)]

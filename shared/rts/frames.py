@@ -112,7 +112,7 @@ def flat(result: Result, targets: Sequence[str]) -> dict[str, Any]:
     row["targets"] = "; ".join(f"{t.name}: {t.label} {signed(t.score)}".strip() for t in result.targets)
     case = result.cases[0] if result.cases else None
     row |= {f"case_{name}": case and getattr(case, name) for name in ("id", "domain", "rating", "excerpt")}
-    row |= {"profile": result.profile, "model": result.model}
+    row |= {"profile": result.profile, "model": result.model, "language": result.language}
     if targets:
         first = result.targets[0] if result.targets else None
         row |= {f"target.{part}": first and getattr(first, part) for part in ("name", "label", "score")}

@@ -60,6 +60,13 @@ class Term(msgspec.Struct, frozen=True, gc=False):
     weight: float
 
 
+class Passage(msgspec.Struct, frozen=True, gc=False):
+    """A sentence that weighed much. `score` runs from -1 to 1."""
+
+    span: Span
+    score: float
+
+
 class Case(msgspec.Struct, frozen=True, gc=False):
     """A retrieved review. `weight` is what it added to the evidence."""
 
@@ -78,13 +85,14 @@ class Evidence(msgspec.Struct, frozen=True, gc=False):
     other_terms: float
     cases: float
     bias: float
+    encoder: float = 0.0
 
 
 class Target(msgspec.Struct, frozen=True):
-    """Sentiment toward one name. A name that is never mentioned is neutral, with no score and no spans."""
+    """Sentiment toward one name. A name that is never mentioned is absent, with no score and no spans."""
 
     name: str
-    label: Label
+    label: Label | Literal["absent"]
     score: float | None
     spans: list[Span]
 
@@ -98,9 +106,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     confidence: float | None = None
     intensity: float | None = None
     reason: str | None = None
+    language: str | None = None
     topic: str
     domains: list[Domain] = []
     terms: list[Term] = []
+    passages: list[Passage] = []
     cases: list[Case] = []
     evidence: Evidence | None = None
     targets: list[Target] = []

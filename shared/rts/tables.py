@@ -7,7 +7,7 @@ text i owns the entries `offsets[i]:offsets[i + 1]` of every other array.
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, offsets_by, rows_of, sizes_of
+from rts.arrays import Array, offsets_by, offsets_of, rows_of, sizes_of
 
 
 class Tokens(msgspec.Struct, frozen=True):
@@ -29,6 +29,22 @@ class Terms(msgspec.Struct, frozen=True):
     starts: Array  # int32: its span in the text
     ends: Array
     weights: Array  # float: negative for a complaint
+
+
+class Sentences(msgspec.Struct, frozen=True):
+    """Each text's sentences, in order, as the term model sees them."""
+
+    offsets: Array
+    starts: Array  # int32: its span in the text. The last may end one past the text.
+    ends: Array
+    sizes: Array  # int32: in tokens
+    breaks: Array  # bool: whether it ends a paragraph
+    weights: Array  # float32: what it adds to the text's logit
+    evidence: Array  # float32: above zero where it reads as opinion
+
+    def text_lengths(self) -> Array:
+        """int64 (texts,), in tokens."""
+        return sizes_of(offsets_of(self.sizes)[self.offsets])
 
 
 class Logits(msgspec.Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""What each part of the rts profile adds, and what teaching adds, in domains that the model never saw."""
+"""What each part of the fast profile adds, and what teaching adds, in domains that the model never saw."""
 
 import sys
 from statistics import fmean
@@ -21,10 +21,10 @@ from tests.benchmarks.tables import print_table
 TAUGHT, TESTED, DRAWS = 100, 1_000, 3  # Reviews of each label, and draws of the taught ones
 
 
-def evidence(version, reviews):
-    """Rows of shown terms, other terms, cases and bias, each signed so that positive is right."""
-    results = Classifier(version=version).score_many(review.text for review in reviews)
-    sums = np.array([astuple(result.evidence) if result.evidence else (0, 0, 0, 0) for result in results])
+def evidence(version, reviews, profile="fast"):
+    """Rows of shown terms, other terms, cases, bias and encoder, each signed so that positive is right."""
+    results = Classifier(profile, version=version).score_many(review.text for review in reviews)
+    sums = np.array([astuple(result.evidence) if result.evidence else (0,) * 5 for result in results])
     return sums.T * np.array([1 if review.label == "positive" else -1 for review in reviews])
 
 
@@ -34,7 +34,7 @@ def right(logits):
 
 def parts(version, reviews):
     """Sign accuracy with one part changed at a time."""
-    shown, others, cases, bias = evidence(version, reviews)
+    shown, others, cases, bias, _ = evidence(version, reviews)
     full = shown + others + cases + bias
     model = version.model
     level = replace(
@@ -61,12 +61,12 @@ def parts(version, reviews):
     }
 
 
-def teaching(version, domain, cases, reviews, elsewhere=()):
+def teaching(version, domain, cases, reviews, elsewhere=(), profile="fast"):
     """Sign accuracy before and after adding cases, and the change that they make in other domains."""
     taught = Version(
         {**version.parts, **own_parts(version, [replace(case, domain=domain) for case in cases])}
     )
-    before, after = (right(evidence(its, reviews).sum(0)) for its in (version, taught))
+    before, after = (right(evidence(its, reviews, profile).sum(0)) for its in (version, taught))
     figures = {"before": before, "after": after, "gain": after - before}
     if elsewhere:
         base = right(evidence(version, elsewhere).sum(0))
@@ -77,7 +77,7 @@ def teaching(version, domain, cases, reviews, elsewhere=()):
 
 
 def labels(version, reviews, held_out):
-    classifier = Classifier(version=version)
+    classifier = Classifier("fast", version=version)
     summary = summarise(list(outcomes(classifier, reviews)))
     figures = {"label": summary.label_accuracy.value, "calibration error": summary.calibration_error}
     for name, stars in (("mixed at 3 stars", {3}), ("mixed at 1 and 5", {1, 5})):

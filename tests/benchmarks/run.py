@@ -11,12 +11,14 @@ import io
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from warcio import StatusAndHeaders, WARCWriter
@@ -25,8 +27,10 @@ from rts import Classifier, Document
 from rts.indexing.casebase import CaseBase
 from rts.indexing.segments import build_version
 from rts.readers.page import main_text
+from tests.benchmarks import distilbert
 
 RTS = [sys.executable, "-m", "rts_services"]
+FAST = [*RTS, "score", "--profile", "fast"]
 VADER = "from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer as A; v = A()\n"
 VADER_FILE = """
 import json, sys
@@ -69,7 +73,7 @@ def write_lines(path, rows):
 
 
 def library(store, texts, _):
-    classifier, vader = Classifier(), SentimentIntensityAnalyzer()
+    classifier, vader = Classifier("fast"), SentimentIntensityAnalyzer()
     paper = Classifier("paper")
     for warm in (classifier, paper):
         warm.score("Warming up")
@@ -100,16 +104,40 @@ def library(store, texts, _):
     aimed = [
         Document(text=text, targets=(max(text.split(), key=len), "price|cost")) for text in texts[:10_000]
     ]
-    row("two targets; VADER", each(classifier.score_many, aimed), reviews)
+    row("two targets; VADER", each(classifier.score_many, aimed[:500]), reviews)
     row("paper profile; VADER", each(paper.score_many, texts[:10_000]), reviews)
     tenth = build_version(classifier.version.model, store.public_reviews()[::10])
-    for profile, whole in (("rts", classifier), ("paper", paper)):
+    for profile, whole in (("fast", classifier), ("paper", paper)):
         fewer = Classifier(profile, version=tenth)
         row(
             f"{profile}, all cases; a tenth",
             each(whole.score_many, texts[:10_000]),
             each(fewer.score_many, texts[:10_000]),
         )
+
+
+def encoder(_, texts, __):
+    """The default profile, beside DistilBERT if the train extra is there."""
+    classifier, fast = Classifier(), Classifier("fast")
+    classifier.score("Warming up")
+    inputs = {
+        "reviews": texts[:2_000],
+        "15 words": [" ".join(text.split()[:15]) for text in texts[:2_000]],
+        "2,000 words": ["\n\n".join(texts[n : n + 22]) for n in range(0, 2_200, 22)],
+    }
+    peer = distilbert.scorer() if find_spec("transformers") else None
+    for name, items in inputs.items():
+        ours = each(classifier.score_many, items)
+        row(f"rts, {name}; fast", ours, each(fast.score_many, items))
+        if peer:
+            row(f"rts, {name}; DistilBERT", ours, each(peer, items[: len(items) // 5]))
+    asked = fmean(bool(r.evidence and r.evidence.encoder) for r in classifier.score_many(texts[:1_000]))
+    print(f"The encoder reads {asked:.0%} of the reviews", file=sys.stderr)
+    one, ten = (
+        [Document(text=text, targets=tuple(re.findall("[a-z]{5,}", text)[:count])) for text in texts[:500]]
+        for count in (1, 10)
+    )
+    row("rts, ten targets; one", each(classifier.score_many, ten), each(classifier.score_many, one))
 
 
 def commands(store, texts, folder):
@@ -119,7 +147,7 @@ def commands(store, texts, folder):
         {"text": half[n % len(half)][0] + half[(n + n // len(half)) % len(half)][1]} for n in range(100_000)
     ]
     path = write_lines(folder / "large.jsonl", lines)
-    seconds, memory = process(*RTS, "score", path)
+    seconds, memory = process(*FAST, path)
     row(
         "rts score, 100,000 lines; VADER",
         seconds,
@@ -127,17 +155,18 @@ def commands(store, texts, folder):
         "s",
     )
     small = write_lines(folder / "small.jsonl", lines[:10_000])
-    row("its peak memory; on 10,000 lines", memory, process(*RTS, "score", small)[1], "MB")
+    row("its peak memory; on 10,000 lines", memory, process(*FAST, small)[1], "MB")
 
     def cold(*command):
         return median(process(*command)[0] for _ in range(9)) * 1e3
 
     blob = cold(sys.executable, "-c", "from textblob import TextBlob; print(TextBlob('A fine day').polarity)")
-    ours = cold(*RTS, "score", "--text", "A fine day")
+    ours = cold(*FAST, "--text", "A fine day")
+    row("cold start, with the encoder; without", cold(*RTS, "score", "--text", "A fine day"), ours, "ms")
     row("cold start, command; TextBlob", ours, blob, "ms")
     row(
         "cold start, library; TextBlob",
-        cold(sys.executable, "-c", "import rts; rts.Classifier().score('A fine day')"),
+        cold(sys.executable, "-c", "import rts; rts.Classifier('fast').score('A fine day')"),
         blob,
         "ms",
     )
@@ -148,7 +177,7 @@ def commands(store, texts, folder):
         "ms",
     )
 
-    untaught = each(Classifier().score_many, texts[:10_000])
+    untaught = each(Classifier("fast").score_many, texts[:10_000])
     reviews = [{"text": r.text, "label": r.label} for r in store.public_reviews() if r.domain == "books"][::5]
     mine = write_lines(folder / "mine.jsonl", reviews[:1_000])
     row(
@@ -157,7 +186,7 @@ def commands(store, texts, folder):
         5,
         "s",
     )
-    row("score_many with those cases; without", each(Classifier().score_many, texts[:10_000]), untaught)
+    row("score_many with those cases; without", each(Classifier("fast").score_many, texts[:10_000]), untaught)
     store.remove("mine")
 
 
@@ -168,7 +197,7 @@ def pages(_, texts, folder):
         "".join(f"<p>{html.escape(text)}</p>" for text in texts[n : n + 10]) for n in range(0, 10_000, 10)
     )
     posts = [f"<html><body>{menu}<article>{body}</article></body></html>" for body in bodies]
-    scored = each(Classifier().score_many, [{"html": post} for post in posts]) / 1e3
+    scored = each(Classifier("fast").score_many, [{"html": post} for post in posts]) / 1e3
     row(
         "HTML pages; only extracting their text",
         scored,
@@ -184,15 +213,14 @@ def pages(_, texts, folder):
     lines = write_lines(folder / "pages.jsonl", ({"html": post} for post in posts))
     row(
         "rts score, 1,000 pages as WARC; as JSON Lines",
-        *(process(*RTS, "score", path)[0] for path in (file.name, lines)),
+        *(process(*FAST, path)[0] for path in (file.name, lines)),
         "s",
     )
 
 
 def train(_, __, folder):
     seconds, memory = process(*RTS, "train", "--output", folder / "model")
-    row("train; the limit", seconds, 180, "s")
-    row("its peak memory; the limit", memory, 4_000, "MB")
+    print(f"| train, without the encoder | {seconds:,.0f} s, {memory:,.0f} MB | | |")
 
 
 def script(name, *arguments):
@@ -201,6 +229,7 @@ def script(name, *arguments):
 
 PARTS = {
     "library": library,
+    "encoder": encoder,
     "commands": commands,
     "pages": pages,
     "train": train,

@@ -26,6 +26,7 @@ def test_a_clean_install_scores_a_file_offline(tmp_path, source):
     if source == "wheel":
         uv("build", "--wheel", "--out-dir", tmp_path)
         package = next(tmp_path.glob("*.whl"))
+        assert package.stat().st_size <= 80_000_000
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
@@ -40,7 +41,10 @@ def test_a_clean_install_scores_a_file_offline(tmp_path, source):
         [venv / "bin" / "rts", "score", "posts.csv"], cwd=tmp_path, env=environment
     )
     results = [json.loads(line) for line in output.splitlines()]
-    assert [(result["label"], len(result["cases"]) > 0) for result in results] == [
+    assert [
+        (result["label"], len(result["cases"]) > 0 and result["evidence"]["encoder"] != 0)
+        for result in results
+    ] == [
         ("positive", True),
         ("negative", True),
     ]

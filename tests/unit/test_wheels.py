@@ -66,6 +66,7 @@ def test_every_dependency_has_a_wheel(system, machine, minor):
         }
     )
     assert "numpy" in packages
+    assert ("onnxruntime" in packages) == ((system, machine, minor) != ("Darwin", "x86_64", 14))
     lacking = [
         name
         for name, package in packages.items()

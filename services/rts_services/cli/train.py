@@ -1,39 +1,51 @@
 """`rts train`."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from rts.errors import InputError
 
 app = typer.Typer()
 
 
 @app.command()
 def train(
+    encoder: Annotated[
+        bool, typer.Option("--encoder", help="Fine-tune the encoder too: hours of CPU, and the train extra.")
+    ] = False,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     output: Annotated[
         Path | None,
-        typer.Option(help="Write the model and starter index here, as the wheel holds them, instead."),
+        typer.Option(help="Write the models and starter index here, as the wheel holds them, instead."),
     ] = None,
 ) -> None:
-    """Train the model from the public corpora, and use it in this RTS_HOME."""
+    """Train the models from the public corpora, and use them in this RTS_HOME."""
     from rts.casebase import bundle, corpora
     from rts.indexing.casebase import CaseBase
     from rts.indexing.segments import build_version
     from rts.settings import Settings
-    from rts.training import pipeline
+    from rts.training import corpus, pipeline
 
     def report(step: str) -> None:
-        print(step, file=sys.stderr)
+        print(step, file=sys.stderr, flush=True)
 
+    if encoder and not all(map(find_spec, ("onnx", "torch", "transformers"))):
+        raise InputError(
+            "--encoder needs the train extra; in the project's folder, run `pip install '.[train]'`"
+        )
     settings = Settings.from_env()
-    model = pipeline.train(corpora.load(settings), seed, report)
+    reviews = corpora.load(settings)
+    checkpoints = settings.home / "checkpoints" if encoder else None
+    model, onnx = pipeline.train(reviews, corpus.load(reviews, settings, seed), seed, report, checkpoints)
     if output:
-        bundle.write(build_version(model, bundle.starter_cases()), output)
-        report(f"Wrote the model to {output}")
+        bundle.write(build_version(model, bundle.starter_cases(), onnx), output)
+        report(f"Wrote the models to {output}")
     else:
-        report("Indexing the cases with the new model")
-        store = CaseBase(settings.home)
-        store.install_model(model)
-        report(f"Version {store.current_id()} is in use")
+        report("Indexing the cases with the new models")
+        casebase = CaseBase(settings.home)
+        casebase.install_model(model, onnx if encoder else None)
+        report(f"Version {casebase.current_id()} is in use")

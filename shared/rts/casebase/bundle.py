@@ -1,10 +1,10 @@
-"""The version that ships in the wheel: the trained model with the model-written starter cases."""
+"""The version that ships in the wheel: the trained models with the model-written starter cases."""
 
 from pathlib import Path
 
 import msgspec
 
-from rts.casebase.files import mapped
+from rts.casebase.files import digest_of, mapped
 from rts.casebase.version import Manifest, Version
 from rts.records import Review, label_of
 
@@ -15,9 +15,15 @@ def manifest() -> Manifest:
     return Manifest.listing(msgspec.json.decode((FOLDER / "parts.json").read_bytes(), type=dict[str, str]))
 
 
+def release() -> str:
+    """A hash of the bundled models."""
+    parts = manifest().parts
+    return digest_of(f"{parts['model']} {parts['encoder']}".encode())
+
+
 def version() -> Version:
     listed = manifest()
-    return Version({name: mapped(FOLDER / f"{name}.msgpack") for name in listed.parts}, listed)
+    return Version({name: mapped(FOLDER / _file_name(name)) for name in listed.parts}, listed)
 
 
 def write(built: Version, folder: Path) -> None:
@@ -25,10 +31,14 @@ def write(built: Version, folder: Path) -> None:
     for name, data in built.parts.items():
         # A part may be a view of the very file that it replaces.
         (draft := folder / f"{name}.new").write_bytes(data)
-        draft.replace(folder / f"{name}.msgpack")
+        draft.replace(folder / _file_name(name))
     (folder / "parts.json").write_bytes(
         msgspec.json.format(msgspec.json.encode(built.manifest.parts)) + b"\n"
     )
+
+
+def _file_name(part: str) -> str:
+    return "encoder.onnx" if part == "encoder" else f"{part}.msgpack"
 
 
 def starter_cases() -> list[Review]:

@@ -5,6 +5,7 @@ import numpy as np
 
 from rts.arrays import Array
 from rts.models.words import WordCounts
+from rts.records import ProfileName
 
 
 class Lexicon(msgspec.Struct, frozen=True):
@@ -18,7 +19,11 @@ class Taught(msgspec.Struct, frozen=True):
     """What is learned from a user's cases."""
 
     lexicon: Lexicon
-    weights: Array  # float64 (cases,): what each adds to the logit of an identical text
+    # For each learned profile, float64 (3, cases): what each case adds to the logits of an identical text
+    weights: dict[ProfileName, Array]
+    # The same shape: each case's logits without teaching, kept because the encoder's are slow to get
+    untaught: dict[ProfileName, Array]
+    fingerprints: Array  # uint64 (cases,): a hash of each case's text
     words: WordCounts
     stems: WordCounts
 

@@ -9,11 +9,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
-from rts import wire
 from rts.casebase import bundle
 from rts.casebase.files import (
     DRAFT_PREFIX,
@@ -28,16 +26,16 @@ from rts.casebase.version import Manifest, Version
 from rts.errors import StoreError
 
 FORMAT = 2
-T = TypeVar("T")
 
 
 class Sources(msgspec.Struct, frozen=True):
-    """Hashes. An empty one means the bundled model, the starter cases, or no cases of the user's."""
+    """Hashes. An empty one means a bundled model, the starter cases, or no cases of the user's."""
 
-    release: str  # Of the bundled model
+    release: str  # Of the bundled models
     model: str = ""
     public: str = ""
     own: str = ""
+    encoder: str = ""
 
 
 class Pointer(msgspec.Struct, frozen=True):
@@ -57,8 +55,7 @@ class Store:
         try:
             data = self._path.read_bytes()
         except FileNotFoundError:
-            shipped = bundle.manifest()
-            return Pointer(FORMAT, Sources(shipped.parts["model"]), shipped)
+            return Pointer(FORMAT, Sources(bundle.release()), bundle.manifest())
         try:
             if msgspec.json.decode(data)["format"] > FORMAT:
                 raise StoreError(f"{self._path} was written by a newer release of RTS; upgrade to use it")
@@ -77,12 +74,12 @@ class Store:
         }
         return Version(parts, manifest)
 
-    def source(self, digest: str, kind: type[T], remedy: str) -> T:
+    def source(self, digest: str, remedy: str) -> memoryview:
         """The fetched reviews, or a model trained here. Only the `remedy` can make these again."""
         path = self.parts.path / digest
         if not path.exists() or digest_of(data := self.parts.get(digest)) != digest:
             raise StoreError(f"{path} is missing or damaged; run `{remedy}`")
-        return wire.decode(data, kind)
+        return data
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -99,7 +96,7 @@ class Store:
                 yield
             finally:
                 kept = self.pointer()
-                self.parts.keep_only({*kept.manifest.parts.values(), kept.sources.model, kept.sources.public})
+                self.parts.keep_only({*kept.manifest.parts.values(), *msgspec.structs.astuple(kept.sources)})
                 for draft in [*self._home.glob(f"{DRAFT_PREFIX}*"), *self._folder.rglob(f"{DRAFT_PREFIX}*")]:
                     if draft.is_file():
                         draft.unlink()

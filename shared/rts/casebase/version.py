@@ -1,7 +1,7 @@
 """A version: one model, one set of cases and the code that reads them, named by a hash of all three.
 
-The parts are `model`, and for each segment (`public`, and `own` if the user has cases) its table of cases and
-its postings in each index: `public`, `public.rts`, `public.paper`.
+The parts are `model`, `encoder`, and for each segment (`public`, and `own` if the user has cases) its table
+of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ from rts.casebase.files import digest_of
 from rts.casebase.segment import Segment, Taught
 from rts.errors import StoreError
 from rts.models import domains
+from rts.models.encoder import Encoder
 from rts.models.trained import Trained
 from rts.models.words import Magnitudes, WordCounts
 
@@ -94,6 +95,10 @@ class Version:
     @property
     def model(self) -> Trained:
         return self._part("model", Trained)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.checked("encoder"))
 
     @cached_property
     def segments(self) -> dict[str, Segment]:

@@ -25,7 +25,7 @@ METHODS = {
     "similarity_queries": "RTS, similarity queries",
     "paper": "RTS",
     "paper_by_rank": "RTS, weights by rank",
-    "rts": "the rts profile",
+    "rts": "the fast profile",
 }
 
 
@@ -110,7 +110,9 @@ def run(
             "always_positive": [1.0] * len(documents),
             "all_data": corpus.all_data(fold.domain).tolist(),
             "ensemble": corpus.ensemble(fold.domain).tolist(),
-            "rts": [result.score for result in Classifier(version=fold.version).score_many(documents)],
+            "rts": [
+                result.score for result in Classifier("fast", version=fold.version).score_many(documents)
+            ],
         }
         table3[fold.domain] = {method: accuracy(fold.held_out, scores[method]) for method in METHODS}
         report(f"[{len(table3)}/{len(domains)}] Trained without {fold.domain}, and tested on it")

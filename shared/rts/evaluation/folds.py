@@ -13,7 +13,7 @@ from rts.training import pipeline
 
 
 class Fold(msgspec.Struct, frozen=True):
-    """A domain's reviews, and a model and case base made without it."""
+    """A domain's reviews, and a term model and case base made without it. The encoder may have seen it."""
 
     domain: str
     held_out: list[Review]
@@ -49,4 +49,4 @@ def leave_one_domain_out(
         texts = {review.text for review in left_out}
         rest = [review for review in reviews if review.text not in texts]
         held_out = [review for review in left_out if review.kind == "reviews"]
-        yield Fold(domain, held_out, build_version(pipeline.train(rest, seed), rest))
+        yield Fold(domain, held_out, build_version(pipeline.train_fast(rest, seed), rest))

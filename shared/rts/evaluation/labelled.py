@@ -68,9 +68,9 @@ def outcomes(classifier: Classifier, reviews: Iterable[Review]) -> Iterator[Outc
         verdict = result.targets[0] if result.targets else result
         confidence = None if result.targets else result.confidence
         excerpt = review.text if len(review.text) <= _EXCERPT else f"{review.text[:_EXCERPT]}…"
-        yield Outcome(
-            review.id, review.label, verdict.label, verdict.score, confidence, review.target, excerpt
-        )
+        # A text says nothing of a target that it does not name.
+        label: Label = "neutral" if verdict.label == "absent" else verdict.label
+        yield Outcome(review.id, review.label, label, verdict.score, confidence, review.target, excerpt)
 
 
 def summarise(judged: Sequence[Outcome]) -> Summary:
@@ -121,5 +121,5 @@ def evaluation(
     reports = [report(name, judged, mistakes) for name, judged in sets.items()]
     judged, notes = list(itertools.chain(*sets.values())), []
     if classifier.profile == "paper" and any(outcome.target for outcome in judged):
-        notes.append("The paper has no targets: rows with one were judged by the rts profile's term model.")
+        notes.append("The paper has no targets: rows with one were judged by the encoder.")
     return Evaluation(classifier.profile, classifier.version.id, reports, mean_of(reports, judged), notes)

@@ -46,9 +46,11 @@ class CaseBase:
         with self._store.locked():
             self._switch(public=self._store.parts.put(wire.encode(reviews)))
 
-    def install_model(self, model: Trained) -> None:
+    def install_model(self, model: Trained, encoder: bytes | memoryview | None = None) -> None:
+        """With no `encoder`, the bundled one is used."""
         with self._store.locked():
-            self._switch(model=self._store.parts.put(wire.encode(model)))
+            put = self._store.parts.put
+            self._switch(model=put(wire.encode(model)), encoder=put(encoder) if encoder else "")
 
     def add(self, reviews: Sequence[Review]) -> int:
         """Add cases, and say how many are new. A text that its domain already holds takes the new label."""
@@ -80,9 +82,8 @@ class CaseBase:
 
     def _wanted(self, built: Sources) -> Sources:
         """What a version should be built from now. A model trained here gives way to a new release's."""
-        release = bundle.manifest().parts["model"]
-        model = built.model if built.release == release else ""
-        return Sources(release, model, built.public, self._store.own.digest())
+        kept = built if built.release == bundle.release() else Sources(bundle.release(), public=built.public)
+        return replace(kept, own=self._store.own.digest())
 
     def _is_stale(self, pointer: Pointer) -> bool:
         return pointer.sources != self._wanted(pointer.sources) or not pointer.manifest.is_this_release
@@ -102,11 +103,9 @@ class CaseBase:
             raise StoreError(f"{error.filename} is missing; run `rts casebase rebuild`") from None
 
     def _public_reviews(self, digest: str) -> list[Review]:
-        return (
-            self._store.source(digest, list[Review], "rts casebase fetch")
-            if digest
-            else bundle.starter_cases()
-        )
+        if not digest:
+            return bundle.starter_cases()
+        return wire.decode(self._store.source(digest, "rts casebase fetch"), list[Review])
 
     def _switch(
         self, new_cases: list[Review] | None = None, *, reuse: bool = True, **changes: str
@@ -115,12 +114,14 @@ class CaseBase:
         old = self._store.pointer()
         sources = replace(self._wanted(old.sources), **changes)
         same_base = replace(sources, own="") == replace(old.sources, own="") and old.manifest.is_this_release
-        base = self._base(sources, old.manifest if reuse and same_base else None)
+        earlier = self._open(old.manifest) if reuse and same_base else None
+        base = _without_own(earlier) if earlier else self._build_base(sources)
         digests = dict(base.manifest.parts)
         if cases := self.own_cases() if new_cases is None else new_cases:
             from rts.indexing.teaching import own_parts
 
-            digests |= {name: self._store.parts.put(data) for name, data in own_parts(base, cases).items()}
+            parts = own_parts(base, cases, earlier.taught if earlier else None)
+            digests |= {name: self._store.parts.put(data) for name, data in parts.items()}
         encoded = None if new_cases is None else own.encode(new_cases)
         if encoded is not None:
             sources = replace(sources, own=digest_of(encoded))
@@ -128,22 +129,22 @@ class CaseBase:
         self._store.commit(pointer, encoded)
         return pointer
 
-    def _base(self, sources: Sources, built: Manifest | None) -> Version:
-        """The version without the user's cases, taken from the one that is `built` if that is given."""
+    def _build_base(self, sources: Sources) -> Version:
+        """The version without the user's cases."""
         from rts.indexing.segments import build_version
 
+        shipped, source = bundle.version(), self._store.source
         if not sources.model and not sources.public:
-            return bundle.version()
-        if built:
-            return self._open(
-                Manifest.listing({n: d for n, d in built.parts.items() if not n.startswith("own")})
-            )
-        model = (
-            self._store.source(sources.model, Trained, "rts train")
-            if sources.model
-            else bundle.version().model
-        )
-        base = build_version(model, self._public_reviews(sources.public))
-        for data in base.parts.values():
-            self._store.parts.put(data)
+            return shipped
+        model = wire.decode(source(sources.model, "rts train"), Trained) if sources.model else shipped.model
+        encoder = source(sources.encoder, "rts train --encoder") if sources.encoder else None
+        base = build_version(model, self._public_reviews(sources.public), encoder)
+        for name, digest in base.manifest.parts.items():
+            if digest != shipped.manifest.parts.get(name):
+                self._store.parts.put(base.parts[name])
         return base
+
+
+def _without_own(version: Version) -> Version:
+    digests = {name: digest for name, digest in version.manifest.parts.items() if not name.startswith("own")}
+    return Version({name: version.parts[name] for name in digests}, Manifest.listing(digests))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rts import wire
 from rts.arrays import Array, concatenate, offsets_of, sizes_of
+from rts.casebase import bundle
 from rts.casebase.embedded import MAX_CASES, Postings
 from rts.casebase.segment import Segment, Taught
 from rts.casebase.version import Version
@@ -24,9 +25,12 @@ _EXCERPT = 160  # Characters
 _SENTENCE_END = re.compile(r"[.!?\n]\s+")
 
 
-def build_version(model: Trained, reviews: Sequence[Review]) -> Version:
-    """A version in memory, with these reviews as its public cases."""
-    return Version({"model": wire.encode(model)} | public_parts(model, reviews))
+def build_version(
+    model: Trained, reviews: Sequence[Review], encoder: bytes | memoryview | None = None
+) -> Version:
+    """A version in memory, with these reviews as its public cases, and by default the bundled encoder."""
+    encoder = encoder or bundle.version().parts["encoder"]
+    return Version({"model": wire.encode(model), "encoder": encoder, **public_parts(model, reviews)})
 
 
 def public_parts(model: Trained, reviews: Sequence[Review]) -> dict[str, bytes]:

@@ -3,10 +3,8 @@
 from rts.profiles.base import Profile
 from rts.profiles.learned import LearnedProfile
 from rts.profiles.paper import PaperProfile
+from rts.profiles.two_models import TwoModelProfile
 from rts.records import ProfileName
 
-PROFILES: dict[ProfileName, Profile] = {
-    "rts": LearnedProfile(),
-    "fast": LearnedProfile(),
-    "paper": PaperProfile(),
-}
+LEARNED: dict[ProfileName, LearnedProfile] = {"rts": TwoModelProfile(), "fast": LearnedProfile()}
+PROFILES: dict[ProfileName, Profile] = {**LEARNED, "paper": PaperProfile()}

@@ -11,7 +11,7 @@ from rts.batch import Batch
 from rts.casebase.engine import IndexName
 from rts.casebase.version import Version
 from rts.models.domains import DomainModel
-from rts.records import Evidence, Label
+from rts.records import Evidence, Label, Passage
 from rts.tables import Hits, Queries, Tokens
 
 SHOWN_CASES = 3
@@ -27,7 +27,6 @@ class Neighbours(msgspec.Struct, frozen=True):
     cases: Array
     stars: Array
     domains: Array
-    learned_weights: Array  # 0 for a public case
 
 
 class Verdicts(msgspec.Struct, frozen=True):
@@ -37,6 +36,7 @@ class Verdicts(msgspec.Struct, frozen=True):
     confidences: list[float] | list[None]
     intensities: list[float] | list[None]
     evidence: list[Evidence]
+    passages: list[list[Passage]]
     # One entry a neighbour
     neighbours: Neighbours
     similarities: Array
@@ -48,6 +48,7 @@ class Profile(Protocol):
     """What differs between the profiles: one method for each stage."""
 
     index: IndexName  # Which index of the cases it searches
+    hides_names: bool  # Whether it reads a text with the names of its targets masked
 
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens: ...
 
@@ -71,7 +72,6 @@ def neighbours(hits: list[Hits], version: Version, limit: int | None = None) -> 
             found.cases,
             segment.stars[found.cases].astype(np.float64),
             version.domain_columns[name][segment.domains[found.cases]],
-            segment.taught.weights[found.cases] if segment.taught else np.zeros(len(found.cases)),
         )
         for place, ((name, segment), found) in enumerate(zip(version.segments.items(), hits, strict=True))
     ]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from rts.arrays import Array, rounded
-from rts.models.terms.logits import mixed_margin
 from rts.records import Label
 from rts.tables import Logits
 
@@ -11,8 +10,7 @@ _LABELS: list[Label] = ["negative", "positive", "mixed", "neutral"]
 
 
 def labels_of(logits: Logits) -> list[Label]:
-    mixed = mixed_margin(logits.mixed, logits.polarity) > 0
-    numbers = np.where(logits.opinion < 0, 3, np.where(mixed, 2, logits.polarity >= 0))
+    numbers = np.where(logits.opinion < 0, 3, np.where(logits.mixed > 0, 2, logits.polarity >= 0))
     return [_LABELS[number] for number in numbers.tolist()]
 
 

@@ -24,7 +24,6 @@ from rts.casebase.version import Version
 from rts.models.domains import DomainModel
 from rts.models.words import Magnitudes
 from rts.profiles.base import SHOWN_CASES, Neighbours, Search, Verdicts, neighbours
-from rts.profiles.targets import judge_targets
 from rts.records import Evidence, Label
 from rts.tables import Bags, Hits, Queries, Terms, Tokens
 from rts.text.modifiers import phrases, stems
@@ -39,6 +38,7 @@ _LEAST_LOG = -600  # The exponential of much less than this would underflow a fl
 
 class PaperProfile:
     index: IndexName = "paper"
+    hides_names = False
 
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens:
         return split(texts, stem=True)
@@ -47,12 +47,8 @@ class PaperProfile:
         return version.stem_domain_model
 
     def form_query(self, batch: Batch, tokens: Tokens, domains: Array, version: Version) -> Batch:
-        terms, targets, model = query_terms(tokens, version.magnitudes), {}, version.model.terms
-        if any(document.targets for document in batch.documents):
-            # The paper has no targets, so the term model judges them, on words that are not stemmed.
-            texts = [(document.text or "") if document.targets else "" for document in batch.documents]
-            targets = judge_targets(batch, model, model.read(model.tokenize(texts)))
-        return replace(batch, terms=terms, targets=targets, queries=[queries(terms)] * len(version.segments))
+        terms = query_terms(tokens, version.magnitudes)
+        return replace(batch, terms=terms, queries=[queries(terms)] * len(version.segments))
 
     def retrieve(self, queries: list[Queries], search: Search) -> list[Hits]:
         """A query that finds nothing in any segment loses its last term, and is sent again."""
@@ -167,4 +163,15 @@ def judge(near: Neighbours, terms: Terms, log_weights: Array) -> Verdicts:
     weights = polarities * np.exp(log_weights[near.rows, near.domains]) / retrieved[near.rows]
     evidence = [Evidence(terms=0.0, other_terms=0.0, cases=score, bias=0.0) for score in scores.tolist()]
     shown = leading(near.rows, SHOWN_CASES)
-    return Verdicts(labels, scores.tolist(), absent, absent, evidence, near, similarities, weights, shown)
+    return Verdicts(
+        labels,
+        scores.tolist(),
+        absent,
+        absent,
+        evidence,
+        [[] for _ in labels],
+        near,
+        similarities,
+        weights,
+        shown,
+    )

@@ -1,164 +1,119 @@
-"""Sentiment toward a name, judged from the words around its mentions.
+"""Sentiment toward a name or a thing. The encoder judges it, in every profile.
 
-Each token speaks of the mention before it or the one after it, whichever it is more closely tied to: in the
-same phrase, then clause, then sentence, then nearby. Names in a list ("A and B are great") share it.
+It reads windows of text around the mentions. One reading serves all the targets in a window.
 """
 
-from functools import cache
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
-from msgspec.structs import replace
 
-from rts.arrays import Array, distinct_pairs, firsts, offsets_by, ranges, shifted, sizes_of, total
+from rts.arrays import Array, sigmoid
 from rts.batch import Batch
-from rts.models.terms.clauses import TextSums, norms
-from rts.models.terms.model import Reading, TermModel
-from rts.models.terms.table import NgramWeights
+from rts.casebase.version import Version
+from rts.models import heads
+from rts.models.calibration import Calibration
+from rts.models.encoder import Encoder, Pieces, overlapping
 from rts.names import name_of
 from rts.profiles.labels import labels_of, scores_of
-from rts.records import Label, Span, Target
-from rts.tables import Tokens
-from rts.text.mentions import mentions
-from rts.text.ngrams import Ngrams
-from rts.text.tokens import PAUSE, STOP, vocabulary
+from rts.records import Span, Target
+from rts.tables import Logits
 
-# By what a token and a mention share: nothing, a sentence, a clause, a phrase. What follows a name is more
-# often about it ("It broke.") than what comes before.
-_FOLLOWING = np.array([0.4, 0.25, 0.6, 1.0])
-_PRECEDING = np.array([0.1, 0.25, 0.5, 1.0])
-_FADE = 25  # Tokens over which a tie weakens by a factor of e
-_TONE = 0.15  # The share of the whole text's logit that each name gets, which settles faint verdicts
-_COMPARED = -0.7  # What "A is better than B" says of B
+MOST_MENTIONS = 8  # Read for one target, spread evenly over all of its mentions
+WINDOW_CHARACTERS = 800
+# A document with many targets gets fewer mentions of each, and then narrower windows, to stay within this.
+DOCUMENT_CHARACTERS, _NARROWEST = 32_000, 100
+_BEFORE = (
+    0.3  # The share of a window that comes before its first mention, and the least that follows its last
+)
+_OUTSPOKEN = 1.5  # The logit that praise in one window and complaint in another both need for `mixed`
 
 
-class _Said(NamedTuple):
-    """For each group of mentions, weighted sums over each clause that speaks of it."""
-
-    offsets: Array
-    polarity: Array
-    squared_scale: Array
-    opinion: Array
-    length: Array
-
-
-@cache
-def _words() -> tuple[Array, Array]:
-    return vocabulary("and or while"), vocabulary("than")
-
-
-def judge_targets(batch: Batch, model: TermModel, reading: Reading) -> dict[int, list[Target]]:
+def judge_targets(batch: Batch, version: Version) -> dict[int, list[Target]]:
     """The verdicts for each document that has targets."""
-    asked = [row for row, document in enumerate(batch.documents) if document.targets]
-    if not asked:
-        return {}
-    tokens, ngrams, ngram_weights = reading.tokens, reading.features.ngrams, reading.features.weights
-    found = [mentions(batch.documents[row].text or "", batch.documents[row].targets) for row in asked]
-    places, owners, number = [], [], 0
-    for row, targets in zip(asked, found, strict=True):
-        first, last = tokens.offsets[row : row + 2].tolist()
-        for spans in targets:
-            if spans and last > first:
-                starts, ends = np.array(spans).T
-                begin = np.minimum(tokens.ends[first:last].searchsorted(starts, "right"), last - first - 1)
-                places.append(
-                    first + np.array([begin, np.maximum(tokens.starts[first:last].searchsorted(ends), begin)])
-                )
-                owners.append(np.full(len(spans), number))
-            number += 1
-    if places:
-        groups, said = _evidence(np.hstack(places), tokens, ngrams, ngram_weights)
-        tones = (reading.logits.polarity[asked] - model.bias).repeat([len(targets) for targets in found])
-        labels, scores = _judge(model, np.concatenate(owners), groups, said, tones)
-    else:
-        labels, scores = ["neutral"] * number, [0.0] * number
+    found = {
+        row: list(dict.fromkeys(tuple(spans) for spans in mentions if spans))
+        for row, mentions in batch.mentions.items()
+        if not batch.reasons[row] and any(mentions)
+    }
+    verdicts = {}
+    if found:
+        texts = batch.judged_texts
+        logits = read_targets(version.encoder, [texts[row] for row in found], list(found.values()))
+        logits = calibrated(logits, version.model.calibration)
+        keys = [(row, spans) for row, targets in found.items() for spans in targets]
+        verdicts = dict(
+            zip(keys, zip(labels_of(logits), scores_of(logits.polarity), strict=True), strict=True)
+        )
 
-    verdicts = iter(zip(labels, scores, strict=True))
+    def target(row: int, asked: str, spans: list[Span]) -> Target:
+        if batch.reasons[row]:
+            return Target(name_of(asked), "unsupported", None, spans)
+        if not spans:
+            return Target(name_of(asked), "absent", None, [])
+        return Target(name_of(asked), *verdicts[row, tuple(spans)], spans)
+
     return {
-        row: [
-            _target(name, spans, batch.reasons[row], *next(verdicts))
-            for name, spans in zip(batch.documents[row].targets, targets, strict=True)
-        ]
-        for row, targets in zip(asked, found, strict=True)
+        row: [target(row, *pair) for pair in zip(batch.documents[row].targets, mentions, strict=True)]
+        for row, mentions in batch.mentions.items()
     }
 
 
-def _judge(
-    model: TermModel, names: Array, groups: Array, said: _Said, tones: Array
-) -> tuple[list[Label], list[float]]:
-    count = len(tones)
-    names, groups = distinct_pairs(names, groups)
-    sizes = sizes_of(said.offsets)[groups]
-    rows, clauses = names.astype(np.int64).repeat(sizes), ranges(said.offsets[groups], sizes)
-    sums = TextSums(
-        *(total(rows, values[clauses], count) for values in (said.squared_scale, said.opinion, said.length))
+def calibrated(logits: Logits, calibration: Calibration) -> Logits:
+    return Logits(
+        logits.polarity * calibration.target_polarity,
+        logits.opinion + calibration.target_opinion,
+        logits.mixed,
     )
-    logits = model.logits_of(rows, said.polarity[clauses] / norms(sums.squared_scale)[rows], sums)
-    logits = replace(logits, polarity=logits.polarity + _TONE * tones)
-    return labels_of(logits), scores_of(logits.polarity)
 
 
-def _target(asked: str, spans: list[Span], refused: str | None, label: Label, score: float) -> Target:
-    name = name_of(asked)
-    if refused:
-        return Target(name, "unsupported", None, spans)
-    return Target(name, label, score, spans) if spans else Target(name, "neutral", None, [])
+def read_targets(
+    encoder: Encoder, texts: Sequence[str], targets: Sequence[Sequence[Sequence[Span]]]
+) -> Logits:
+    """The encoder's logits for each target of each text in turn. A target is given by its mentions."""
+    chosen = [windows_for(len(text), its) for text, its in zip(texts, targets, strict=True)]
+    read = iter(encoder.read([text[a:b] for text, its in zip(texts, chosen, strict=True) for a, b in its]))
+    logits = []
+    for windows, its_targets in zip(chosen, targets, strict=True):
+        pieces, starts = list(islice(read, len(windows))), [start for start, _ in windows]
+        logits += [pooled(_by_window(spans, starts, pieces)) for spans in its_targets]
+    return Logits(*np.transpose(logits))
 
 
-def _evidence(
-    places: Array, tokens: Tokens, ngrams: Ngrams, ngram_weights: NgramWeights
-) -> tuple[Array, _Said]:
-    """From the mentions' token ranges: each one's group, and what is said of the groups."""
-    joiners, comparers = _words()
-    joins = np.isin(tokens.keys, joiners) | (tokens.kinds == PAUSE)
-    order = places[0].argsort(kind="stable")
-    starts, ends = places[0, order], np.maximum.accumulate(places[1, order])
-    reached = shifted(ends, -9)
-    listed = (starts == reached + 1) & joins[starts - 1] & (tokens.kinds[starts - 1] != PAUSE)
-    new = ~((starts <= reached) | listed) | firsts(ngrams.rows[starts])
-    groups = np.empty(len(order), np.int64)
-    groups[order] = new.cumsum() - 1
-    starts, ends = starts[new], ends[np.append(new[1:], True)]
+def windows_for(length: int, targets: Sequence[Sequence[Span]]) -> list[Span]:
+    """Spans of the text, in order, that hold some mentions of every target with the words around them."""
+    if length <= WINDOW_CHARACTERS:
+        return [(0, length)]
+    allowance = DOCUMENT_CHARACTERS // len(targets)
+    width = min(max(allowance, _NARROWEST), WINDOW_CHARACTERS)
+    most, margin = min(max(allowance // width, 1), MOST_MENTIONS), int(_BEFORE * width)
+    sampled = {spans[len(spans) * step // most] for spans in targets for step in range(most)}
+    windows: list[Span] = []
+    for start, end in sorted(sampled):
+        if not windows or min(end + margin, length) > windows[-1][1]:
+            first = max(min(start - margin, length - width), 0)
+            windows.append((first, min(first + width, length)))
+    return windows
 
-    at = np.arange(len(tokens.keys))
-    sentences = shifted(tokens.kinds == STOP, True).cumsum()
-    clauses = np.arange(len(ngrams.clause_starts)).repeat(ngrams.clause_sizes())
-    phrases = clauses + joins.cumsum()
-    after = starts.searchsorted(at, "right")
-    before, after = np.maximum(after - 1, 0), np.minimum(after, len(starts) - 1)
 
-    def tie(anchors: Array, distances: Array, strengths: Array) -> Array:
-        shared = sum((level == level[anchors]).astype(np.int64) for level in (sentences, clauses, phrases))
-        near = (ngrams.rows == ngrams.rows[anchors]) & (distances > 0)
-        ties: Array = strengths[shared] * np.exp(-np.abs(distances) / _FADE) * near
-        return ties
+def _by_window(spans: Sequence[Span], starts: list[int], pieces: list[Pieces]) -> Array:
+    """(windows, 2): a target's polarity and opinion in each window that holds any of its mentions."""
+    local: dict[int, list[Span]] = {}
+    for start, end in spans:
+        window = max(bisect_right(starts, start) - 1, 0)
+        local.setdefault(window, []).append((start - starts[window], end - starts[window]))
+    found = [pieces[window].logits[overlapping(pieces[window].spans, its)] for window, its in local.items()]
+    columns = [heads.TARGET_POLARITY, heads.TARGET_OPINION]
+    return np.array([logits.mean(0)[columns] for logits in found if len(logits)], np.float64).reshape(-1, 2)
 
-    last = np.maximum(ends - 1, starts)
-    # In "Acme, though, is fine" the name belongs to what follows the aside.
-    beyond = np.minimum(ends + 3, len(at) - 1)
-    aside = (tokens.kinds[beyond - 3] == PAUSE) & (tokens.kinds[beyond - 1] == PAUSE)
-    last = np.where(aside & (beyond == ends + 3) & (sentences[beyond] == sentences[last]), beyond, last)
-    back = tie(last[before], at - ends[before] + 1, _FOLLOWING)
-    forth = tie(starts[after], starts[after] - at, _PRECEDING)
-    back, forth = back * (back >= forth / 2), forth * (forth > back * 2 / 3)
-    compares = np.isin(tokens.keys, comparers)
-    second = compares[starts - 1] | (compares[starts - 2] & (tokens.kinds[starts - 1] != STOP))
-    forth *= np.where(second[after] & (clauses == clauses[starts[after]]), _COMPARED, 1)
-    # A name is not an opinion of itself or of its neighbours, even if it is "Best Buy".
-    named = ranges(starts, ends - starts)
-    back[named] = forth[named] = 0
 
-    owners, weights = np.concatenate([before, after]), np.concatenate([back, forth])
-    used = weights.nonzero()[0]
-    owners, weights, at = owners[used], weights[used], used % len(at)
-    polarity, squared_scale, opinion = (
-        values.sum(0)[at]
-        for values in (ngram_weights.polarity, ngram_weights.squared_scale, ngram_weights.opinion)
-    )
-    sizes = np.abs(weights)
-    # Praise and complaint are told apart clause by clause, as for a whole text.
-    pairs, inverse = np.unique(owners << 32 | clauses[at], return_inverse=True)
-    columns = (weights * polarity, sizes**2 * squared_scale, sizes * opinion, sizes)
-    return groups, _Said(
-        offsets_by(pairs >> 32, len(starts)), *(total(inverse, c, len(pairs)) for c in columns)
-    )
+def pooled(windows: Array) -> tuple[float, float, float]:
+    """One opinion anywhere is an opinion, and each window's polarity counts as far as it holds one."""
+    if not len(windows):  # The name stands only where nothing is read, as in a link.
+        return 0.0, -np.inf, -1.0
+    polarity, opinion = windows.T
+    weights = sigmoid(opinion) + 1e-9
+    mean, spoken = np.average(polarity, weights=weights), polarity * (opinion > 0)
+    weaker_side = min(spoken.max(), -spoken.min())
+    return mean, opinion.max(), min(weaker_side - _OUTSPOKEN, _OUTSPOKEN - abs(mean))

@@ -1,28 +1,25 @@
 """Stage 5: weigh the cases, give the verdict and write down why (section 3.4)."""
 
-from itertools import pairwise
-from typing import TypeVar
-
 import numpy as np
 
-from rts.arrays import Array, offsets_by, rounded, rows_of
+from rts.arrays import Array, grouped, offsets_by, rounded, rows_of
 from rts.batch import Batch
 from rts.casebase.segment import describe
 from rts.casebase.version import Version
 from rts.profiles import PROFILES
 from rts.profiles.base import Verdicts
+from rts.profiles.targets import judge_targets
 from rts.records import Case, Domain, Result, Term
 from rts.tables import Terms
 
 SHOWN_DOMAINS = 3
-T = TypeVar("T")
 
 
 def score(batch: Batch, version: Version) -> list[Result]:
     assert batch.terms is not None and batch.domains is not None
     verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
     terms, domains = _terms(batch.terms, texts), _domains(batch.domains, version)
-    cases = _cases(verdicts, version, len(texts))
+    cases, targets = _cases(verdicts, version, len(texts)), judge_targets(batch, version)
 
     results = []
     for row, document in enumerate(batch.documents):
@@ -37,12 +34,14 @@ def score(batch: Batch, version: Version) -> list[Result]:
                 confidence=None if reason else verdicts.confidences[row],
                 intensity=None if reason else verdicts.intensities[row],
                 reason=reason,
+                language=batch.languages[row],
                 topic=f"{document.channel}.{label}.{'none' if reason else domains[row][0].name}",
                 domains=[] if reason else domains[row],
                 terms=[] if reason else terms[row],
+                passages=[] if reason else verdicts.passages[row],
                 cases=[] if reason else cases[row],
                 evidence=None if reason else verdicts.evidence[row],
-                targets=batch.targets.get(row, []),
+                targets=targets.get(row, []),
                 title=document.title,
                 url=document.url,
                 published=document.published,
@@ -55,15 +54,11 @@ def score(batch: Batch, version: Version) -> list[Result]:
     return results
 
 
-def _grouped(items: list[T], offsets: Array) -> list[list[T]]:
-    return [items[start:end] for start, end in pairwise(offsets.tolist())]
-
-
 def _domains(logs: Array, version: Version) -> list[list[Domain]]:
     nearest = (-logs).argsort(axis=1, kind="stable")[:, :SHOWN_DOMAINS]
     weights = rounded(np.exp(logs[np.arange(len(logs))[:, None], nearest]))
     names = map(version.domains.__getitem__, nearest.ravel().tolist())
-    return _grouped(
+    return grouped(
         list(map(Domain, names, weights.ravel().tolist())), np.arange(len(logs) + 1) * nearest.shape[1]
     )
 
@@ -71,7 +66,7 @@ def _domains(logs: Array, version: Version) -> list[list[Domain]]:
 def _terms(terms: Terms, texts: list[str]) -> list[list[Term]]:
     columns = (rows_of(terms.offsets), terms.starts, terms.ends, rounded(terms.weights))
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    return _grouped([Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in rows], terms.offsets)
+    return grouped([Term(texts[row][a:b], (a, b), weight) for row, a, b, weight in rows], terms.offsets)
 
 
 def _cases(verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]:
@@ -80,4 +75,4 @@ def _cases(verdicts: Verdicts, version: Version, count: int) -> list[list[Case]]
     numbers = rounded(np.array([near.stars[shown], verdicts.similarities[shown], verdicts.weights[shown]]))
     domains = map(version.domains.__getitem__, near.domains[shown].tolist())
     cases = list(map(Case, strings[::2], domains, *numbers.tolist(), strings[1::2]))
-    return _grouped(cases, offsets_by(near.rows[shown], count))
+    return grouped(cases, offsets_by(near.rows[shown], count))

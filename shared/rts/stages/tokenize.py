@@ -1,50 +1,52 @@
-"""Stage 1: settle the text to score, refuse what cannot be judged, and split the rest into tokens."""
+"""Stage 1: settle the text to judge, refuse what cannot be judged, and split the rest into tokens."""
 
-from functools import cache
-
-import numpy as np
 from msgspec.structs import replace
 
 from rts.arrays import offsets_of, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
+from rts.models.masking import is_proper_name, mask
 from rts.profiles import PROFILES
-from rts.records import Document
-from rts.text.language import foreign_languages
-from rts.text.tokens import FACE, WORD, vocabulary
-from rts.text.wordlist import WordList
-
-# Frequent in English and in few other languages. A text that is this full of them needs no language detector.
-_ENGLISH = (
-    "the and this that with it you they have has had were are but not my your from would which there their "
-    "what when just very been of is was for"
-)
-_ENGLISH_SHARE, _ENGLISH_SPARE = 0.15, 2
-
-
-@cache
-def _english() -> WordList:
-    return WordList(np.concatenate([vocabulary(_ENGLISH), vocabulary(_ENGLISH, stem=True)]))
+from rts.records import Document, Span
+from rts.text.language import identify_all
+from rts.text.mentions import mentions
+from rts.text.tokens import FACE, WORD
 
 
 def tokenize(batch: Batch, version: Version) -> Batch:
-    documents = [_with_text(document) for document in batch.documents]
-    texts = [document.text or "" for document in documents]
     profile = PROFILES[batch.profile]
-    tokens = profile.tokenize(texts, version)
+    batch = replace(batch, documents=[_with_text(document) for document in batch.documents])
+    originals = batch.texts
+    found = {row: mentions(originals[row], d.targets) for row, d in enumerate(batch.documents) if d.targets}
+    masked = originals.copy()
+    for row, spans in found.items():
+        masked[row] = _hide_names(originals[row], batch.documents[row].targets, spans)
 
-    telling = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets])
-    english = sizes_of(offsets_of(_english()(tokens.keys))[tokens.offsets])
-    reasons: list[str | None] = [None] * len(texts)
-    for row in (english < _ENGLISH_SHARE * telling + _ENGLISH_SPARE).nonzero()[0].tolist():
-        reasons[row] = (
-            "empty" if not telling[row] else "not English" if foreign_languages([texts[row]])[0] else None
-        )
-    if "not English" in reasons:
-        tokens = profile.tokenize(
-            ["" if why else text for text, why in zip(texts, reasons, strict=True)], version
-        )
-    return replace(batch, documents=documents, reasons=reasons, tokens=tokens)
+    texts = masked if profile.hides_names else originals
+    tokens = profile.tokenize(texts, version)
+    languages = identify_all(texts, tokens)
+    words = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets]).tolist()
+    reasons = [
+        "empty" if not count else None if language.english else "not English"
+        for count, language in zip(words, languages, strict=True)
+    ]
+    english = [language.keep_english(text) for text, language in zip(texts, languages, strict=True)]
+    if english != texts:
+        tokens = profile.tokenize(english, version)
+    judged = (language.keep_english(text) for text, language in zip(masked, languages, strict=True))
+    return replace(
+        batch,
+        reasons=reasons,
+        languages=[language.code for language in languages],
+        mentions=found,
+        altered={row: text for row, text in enumerate(judged) if text != originals[row] and not reasons[row]},
+        tokens=tokens,
+    )
+
+
+def _hide_names(text: str, targets: tuple[str, ...], found: list[list[Span]]) -> str:
+    pairs = zip(targets, found, strict=True)
+    return mask(text, [spans for target, spans in pairs if spans and is_proper_name(target, text, spans)])
 
 
 def _with_text(document: Document) -> Document:

@@ -25,11 +25,11 @@ SPACE = ord(" ")
 STOPS = b".!?\n"
 _MARKS = ".!?\n,$\"'"  # The punctuation that keeps its own code
 
-_GLAD_EMOJI = (
+GLAD_EMOJI = (
     "😀😃😄😁😆😊🙂☺😍🥰😘😗😙😚😋😎🤩🥳🤗😇😌😻😺😸❤♥🧡💛💚💙💜🤍🤎🩷🩵💕💞💓💗💖💘💝❣"
     "👍👌👏🙌🫶💪🤘🎉🎊🥂🏆🥇💯🔥✨🌟🤤"
 )
-_UPSET_EMOJI = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠😡🤬👿😾😿😒🙄😑😬🫤🤢🤮🤦💔👎🖕💩🤡🗑💢🥱😧😦"
+UPSET_EMOJI = "😞😔😟😕🙁☹😣😖😫😩😢😥😰😨😓😤😠😡🤬👿😾😿😒🙄😑😬🫤🤢🤮🤦💔👎🖕💩🤡🗑💢🥱😧😦"
 # Characters that are read as one of the marks
 _ALIKE = {
     **dict.fromkeys(";…。•", "."),
@@ -126,9 +126,9 @@ def _codes_of(text: str) -> Array:
 
 def _code_of(character: str) -> int:
     character = _ALIKE.get(character, character)
-    if character in _GLAD_EMOJI:
+    if character in GLAD_EMOJI:
         return GLAD
-    if character in _UPSET_EMOJI:
+    if character in UPSET_EMOJI:
         return UPSET
     if unicodedata.category(character) in _INVISIBLE or character in _SKIN_TONES:
         return SKIP

@@ -1,22 +1,75 @@
-"""Trains everything that a version needs. The same reviews and seed give the same model."""
+"""Trains what a version needs. The same texts and seed give the same model."""
 
+import random
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from rts.casebase import bundle
 from rts.errors import InputError
 from rts.indexing.counting import count_stems, count_words
+from rts.models.base import Model
+from rts.models.encoder import Encoder
 from rts.models.trained import Trained
 from rts.records import Review
+from rts.training import corpus, written
+from rts.training.calibrate import calibrate
+from rts.training.examples import Example, example_of
 from rts.training.terms.examples import FOLDS
 from rts.training.terms.fit import train_terms
+
+Report = Callable[[str], None]
 
 _LEAST_REVIEWS = 5  # That a word must be in for the domain ranker to know it
 
 
-def train(
-    reviews: Sequence[Review], seed: int = 0, report: Callable[[str], None] = lambda step: None
+def train_fast(
+    reviews: Sequence[Review],
+    seed: int = 0,
+    report: Report = lambda step: None,
+    examples: Sequence[Example] | None = None,
 ) -> Trained:
+    """All that the fast and paper profiles need. The calibration stays the bundled one.
+
+    The term model learns from `examples`, which are by default the reviews and the model-written texts.
+    """
     rated = [review for review in reviews if review.kind == "reviews"]
     words = count_words(rated, _LEAST_REVIEWS)
     if len(words.domains) < FOLDS:
         raise InputError(f"training needs reviews from {FOLDS} domains or more, to calibrate on unseen ones")
-    return Trained(train_terms(reviews, words.keys, seed, report), words, count_stems(rated))
+    if examples is None:
+        examples = [*map(example_of, reviews), *written.texts(random.Random(seed))]
+    terms = train_terms(examples, words.keys, seed, report)
+    return Trained(terms, words, count_stems(rated), bundle.version().model.calibration)
+
+
+def train(
+    reviews: Sequence[Review],
+    examples: Sequence[Example],
+    seed: int,
+    report: Report,
+    checkpoints: Path | None,
+) -> tuple[Trained, bytes | memoryview]:
+    """The model and the encoder. With no folder for `checkpoints`, the encoder is the bundled one."""
+    trained = train_fast(reviews, seed, report, examples)
+    report("Training the term model again without the held-out texts")
+    seen, held_out = corpus.split(examples)
+    terms = train_terms(seen, trained.words.keys, seed, report)
+    encoder = (
+        _train_encoder(seen, terms, seed, report, checkpoints)
+        if checkpoints
+        else bundle.version().parts["encoder"]
+    )
+    report("Calibrating both models on the held-out texts")
+    return replace(trained, calibration=calibrate(held_out, terms, Encoder(encoder), seed)), encoder
+
+
+def _train_encoder(
+    examples: Sequence[Example], terms: Model, seed: int, report: Report, checkpoints: Path
+) -> bytes:
+    from rts.training.encoder.export import export
+    from rts.training.encoder.finetune import finetune
+    from rts.training.encoder.mixture import mix
+
+    return export(finetune(mix(examples, terms, seed), seed, checkpoints, report))

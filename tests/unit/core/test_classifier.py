@@ -51,7 +51,7 @@ def test_a_case_is_its_own_closest_case(classifier):
     assert 1 >= closest[0].similarity > closest[1].similarity >= closest[2].similarity > 0
 
 
-@pytest.mark.parametrize("profile", ["rts", "paper"])
+@pytest.mark.parametrize("profile", ["rts", "fast", "paper"])
 def test_a_result_does_not_depend_on_its_batch(classifier, profile):
     scorer = Classifier(profile, version=classifier.version)
     documents = [Document(text=text, targets=("it", "the")) for text in [*TEXTS[:9], *ODD, *TEXTS[9:20]]]
@@ -99,18 +99,18 @@ def test_a_page_is_reduced_to_its_main_text(classifier):
 
 
 @pytest.mark.parametrize(
-    ("text", "reason"),
+    ("text", "reason", "language"),
     [
-        ("", "empty"),
-        (" \n?! ", "empty"),
-        (ODD[3], "not English"),
-        ("这家餐厅的菜很难吃，服务也很差。", "not English"),
+        ("", "empty", None),
+        (" \n?! ", "empty", None),
+        (ODD[3], "not English", "de"),
+        ("这家餐厅的菜很难吃，服务也很差。", "not English", "zh"),
     ],
 )
-def test_what_cannot_be_judged_says_why(classifier, text, reason):
+def test_what_cannot_be_judged_says_why(classifier, text, reason, language):
     result = classifier.score(text, targets=["Essen"])
     assert (result.label, result.reason, result.score) == ("unsupported", reason, None)
-    assert result.topic == "default.unsupported.none"
+    assert (result.topic, result.language) == ("default.unsupported.none", language)
     assert result.targets[0].label == "unsupported"
 
 
@@ -161,9 +161,9 @@ def test_scoring_imports_no_server_client_and_nothing_of_training():
     program = "import rts, sys; rts.Classifier().score('Good'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "numpy" in loaded
-    assert not loaded & {"celery", "redis", "opensearchpy", "scipy", "trafilatura"}
+    assert not loaded & {"celery", "redis", "opensearchpy", "scipy", "trafilatura", "torch", "rts.training"}
 
 
 def test_the_bundle_is_whole_and_within_its_size(classifier):
     assert type(classifier.version)(classifier.version.parts).id == classifier.version.id
-    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 12_000_000
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 50_000_000

@@ -23,7 +23,7 @@ PAGES = "\n\n".join(f"Section {n}. {' '.join(FACTS[n % 7 : n % 7 + 4])}" for n i
         ("This sofa isn’t comfortable and I wouldn’t buy it again.", "negative"),
         ("The handles aren't sturdy.", "negative"),
         ("A year on the road: no leaks, no problems, never a single complaint.", "positive"),
-        ("It has never let me down.", "positive"),
+        ("Six winters on, this snow blower has yet to let us down.", "positive"),
         ("NOT IMPRESSED. NOT WORTH IT.", "negative"),
         ("Another bus replacement today 😡", "negative"),
         ("Tickets came this morning 🥰", "positive"),
@@ -114,9 +114,17 @@ def test_targets_match_aliases_as_whole_words_and_as_plain_text(classifier):
     firm, language, absent = classifier.score(text, ["Acme|Acme Corp", "C++", ".*"]).targets
     assert (firm.name, [text[a:b] for a, b in firm.spans]) == ("Acme", ["ACME  Corp", "acme"])
     assert [text[a:b] for a, b in language.spans] == ["C++"]
-    assert (absent.label, absent.score, absent.spans) == ("neutral", None, [])
+    assert (absent.label, absent.score, absent.spans) == ("absent", None, [])
 
 
 def test_a_name_is_not_an_opinion_of_itself(classifier):
     text = "Perfect Love opens a branch on Monday."
     assert classifier.score(text, ["Perfect Love"]).targets[0].label == "neutral"
+
+
+def test_a_review_with_its_translation_is_judged_on_the_english(classifier):
+    english = "The ferry was filthy and two hours late, and nobody told us anything."
+    original = "Le ferry était sale et avait deux heures de retard, et personne ne nous a rien dit."
+    result = classifier.score(f"{original}\n\n(Translated by Google)\n{english}")
+    assert (result.label, result.language) == ("negative", "en")
+    assert result.text[slice(*result.passages[0].span)] == english

@@ -11,7 +11,6 @@ from rts.models.terms.clauses import norms, shares_of_repeats
 from rts.models.terms.model import features_of
 from rts.models.terms.table import NgramTable, short_text_share
 from rts.profiles.labels import labels_of, scores_of
-from rts.profiles.learned import with_cases
 from rts.tables import Logits
 from rts.text.ngrams import scope_distances
 from rts.text.tokens import split, vocabulary
@@ -83,16 +82,14 @@ def test_padding_costs_the_same_for_each_doubling_unless_the_verdict_is_sure():
     assert_allclose(logits.doubt(np.array([0, -4, 9])), [1, 0.5, 0])
 
 
+def test_mixed_needs_conflict_in_itself_and_beside_the_logit():
+    assert_allclose(logits.mixed_margin(np.array([0.2, 1.5]), np.array([0, -4])), [-0.1, -0.5])
+
+
 def test_labels_and_scores():
-    found = Logits(np.array([2, -1e-9, 2, 2]), np.array([1, 1, -0.1, 1]), np.array([0.9, 0.2, 5, 1.1]))
+    found = Logits(np.array([2, -1e-9, 2, 2]), np.array([1, 1, -0.1, 1]), np.array([-0.1, -0.1, 5, 0.1]))
     assert labels_of(found) == ["positive", "negative", "neutral", "mixed"]
     assert scores_of(found.polarity)[:2] == [pytest.approx(np.tanh(1), abs=1e-6), -1e-6]
-
-
-def test_own_cases_add_opinion_as_they_strengthen_a_verdict():
-    before, own = Logits(np.array([2.0, 2.0]), np.zeros(2), np.zeros(2)), np.array([1.0, -1.0])
-    after = with_cases(before, own, own)
-    assert (after.polarity.tolist(), after.opinion.tolist()) == ([3, 1], [1, -1])
 
 
 def test_a_strong_triple_and_a_near_negator_bind_a_phrase():

@@ -17,6 +17,7 @@ from rts.casebase import bundle
 from rts.errors import InputError, StoreError, UnavailableError
 from rts.indexing.casebase import CaseBase
 from rts.indexing.segments import build_version
+from rts.models.encoder import Encoder
 from rts.records import Review
 
 # Invented jargon: nothing but these cases can say what it means.
@@ -53,13 +54,34 @@ def test_a_fresh_home_is_only_read(tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_cases_teach_new_words_and_a_new_domain(taught, classifier):
-    assert len({result.score for result in classifier.score_many(ASKED)}) == 1
+def test_cases_teach_new_words_and_a_new_domain(taught, tmp_path):
+    assert len({result.score for result in Classifier("fast").score_many(ASKED)}) == 1
+    assert verdicts(CaseBase(tmp_path / "untaught")) != ["positive", "negative"]
     assert verdicts(taught) == ["positive", "negative"]
     result = Classifier(version=taught.current()).score(ASKED[0])
     assert result.topic == "default.positive.sailing"
     assert all(case.id.startswith("brisvane") and case.weight > 0 for case in result.cases)
     assert result.evidence.cases > abs(result.evidence.terms)
+
+
+@pytest.mark.parametrize("profile", ["rts", "fast"])
+def test_cases_teach_that_something_is_no_opinion(tmp_path, profile):
+    texts = [f"{bird} sighted in a splendid, glorious plumage." for bird in ("Tern", "Gull", "Wren", "Rook")]
+    CaseBase(tmp_path).add(
+        [Review(id=text, text=text, label="neutral", domain="birds") for text in texts[1:]]
+    )
+    assert Classifier(profile).score(texts[0]).label == "positive"
+    assert Classifier(profile, home=tmp_path).score(texts[0]).label == "neutral"
+
+
+def test_adding_a_case_reads_only_that_case_and_equals_a_rebuild(taught, monkeypatch):
+    seen, read = [], Encoder.read
+    monkeypatch.setattr(Encoder, "read", lambda self, texts: seen.extend(texts) or read(self, texts))
+    taught.add([Review(id="x", text="A fine hull.", label="positive", domain="hulls")])
+    assert seen == ["A fine hull."]
+    added = taught.current_id()
+    taught.rebuild()
+    assert taught.current_id() == added
 
 
 def test_teaching_one_domain_leaves_the_others_alone(taught, classifier):
@@ -148,6 +170,7 @@ def test_a_cases_file_that_cannot_be_read_is_never_overwritten(tmp_path, content
 CRASH = """
 import os, pathlib, sys
 from rts.indexing.casebase import CaseBase
+from rts.models.encoder import Encoder
 from rts.records import Review
 left, replace = int(sys.argv[2]), pathlib.Path.replace
 def dying(draft, path):

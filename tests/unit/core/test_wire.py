@@ -49,7 +49,7 @@ def test_objects_never_travel():
 @given(
     st.lists(st.one_of(st.text(), st.just("Acme is not very good, but I love it.")), min_size=1, max_size=4)
 )
-@pytest.mark.parametrize("profile", ["rts", "paper"])
+@pytest.mark.parametrize("profile", ["rts", "fast", "paper"])
 def test_stages_give_the_same_results_across_the_wire(classifier, profile, texts):
     version = classifier.version
     documents = [accept({"text": text, "targets": ["Acme"], "meta": {"n": [1, None]}}) for text in texts]

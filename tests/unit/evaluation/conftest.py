@@ -3,7 +3,7 @@ import random
 import pytest
 
 from rts.records import Review
-from rts.training.terms import examples
+from rts.training import written
 
 TOPICS = {"bikes": "saddle chain", "cafes": "latte waiter", "games": "level boss", "tents": "pole zipper"}
 PRAISE = ["lovely", "superb", "great", "sturdy", "fine"]
@@ -14,10 +14,11 @@ BLAME = ["awful", "broken", "dreadful", "poor", "fine"]
 def quick_training(tmp_path_factory):
     """Training reads only a sample of the model-written lines, which would take most of its time."""
     folder = tmp_path_factory.mktemp("written")
-    for path in examples._WRITTEN.iterdir():
-        (folder / path.name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:100]))
+    for path in written.FOLDER.glob("*.t*"):
+        step = 100 if path.suffix == ".tsv" else 1
+        (folder / path.name).write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[::step]))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(examples, "_WRITTEN", folder)
+        patch.setattr(written, "FOLDER", folder)
         yield
 
 

@@ -4,13 +4,13 @@ from math import log
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from rts.casebase import bundle
 from rts.classifier import Classifier
 from rts.evaluation import variants
 from rts.indexing.counting import count_stems, count_words, fits_paper
 from rts.indexing.segments import build_version
-from rts.models.trained import Trained
 from rts.profiles import paper
 from rts.profiles.base import Neighbours
 from rts.records import Document, Review, label_of
@@ -32,9 +32,8 @@ def version_of(cases):
         Review(id=f"{number:03}", text=text, label=label_of(stars), rating=stars, domain=domain)
         for number, (domain, stars, text) in enumerate(cases)
     ]
-    return build_version(
-        Trained(bundle.version().model.terms, count_words(reviews, least=1), count_stems(reviews)), reviews
-    )
+    model = replace(bundle.version().model, words=count_words(reviews, least=1), stems=count_stems(reviews))
+    return build_version(model, reviews)
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +144,7 @@ def test_a_text_with_no_case_takes_no_side(version):
 @pytest.mark.parametrize("distance", [50, 5_000])
 def test_a_far_domain_decides_when_the_nearest_cancels_out(distance):
     stars, domains, zeros = np.float32([4.6, 1, 1.4]).astype(float), np.array([0, 1, 0]), np.zeros(3, int)
-    near = Neighbours(zeros, zeros, zeros, zeros, stars, domains, zeros)
+    near = Neighbours(zeros, zeros, zeros, zeros, stars, domains)
     terms = Terms(np.array([0, 1]), *[zeros[:1]] * 4)
     assert paper.judge(near, terms, np.array([[0.0, -distance]])).labels == ["negative"]
 

@@ -76,7 +76,7 @@ def test_polars_gets_a_polars_frame():
 def test_the_classifier_takes_frames_and_series(library, tmp_path):
     classifier, data = Classifier(home=tmp_path), library.DataFrame(COLUMNS)
     assert [(result.id, result.text) for result in classifier.score_many(data)] == [(7, "Good"), (8, "")]
-    scores = [result.score for result in classifier.score_many(data["Review Text"])]
+    scores = [result.score for result in classifier.score_many(data["Review Text"], ["Good"])]
     for given in (data, data["Review Text"]):
         scored = classifier.score_frame(given, ["Good"])
         assert isinstance(scored, library.DataFrame) and "target.Good.label" in scored.columns

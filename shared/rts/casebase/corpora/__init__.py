@@ -24,13 +24,21 @@ def load(settings: Settings, manifest: str | Path | None = None) -> list[Review]
     An id is the source's name and the row's number in it, so a change in cleaning moves no id.
     Raises UnavailableError, naming them all, if any source cannot be had.
     """
+    sources, folder = fetch(settings, manifest)
+    return _distinct(review for source in sources for review in _reviews(source, folder))
+
+
+def fetch(settings: Settings, manifest: str | Path | None) -> tuple[tuple[Source, ...], Path]:
+    """The manifest's sources, and the folder that now holds all their files."""
     listing = read_manifest(manifest)
     folder = settings.home / "corpora"
     download_missing(listing, folder, settings.corpus_url or listing.base_url)
-    return _distinct(review for source in listing.sources for review in _reviews(source, folder))
+    return listing.sources, folder
 
 
 def _reviews(source: Source, folder: Path) -> Iterator[Review]:
+    if source.kind == "targets":  # Only training reads these.
+        return
     all_rows = list(rows(source, folder))
     texts = [clean_text(row.fields, source) if row.label else "" for row in all_rows]
     for number, (row, text, foreign) in enumerate(

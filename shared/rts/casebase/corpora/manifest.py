@@ -30,12 +30,12 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     name: str
     domain: str
-    kind: Literal["reviews", "sentences"]
+    kind: Literal["reviews", "sentences", "targets"]
     credit: str
     licence: str
     repo: str
     commit: str
-    format: Literal["csv", "xlsx", "jsonl", "json", "lines"]
+    format: Literal["csv", "xlsx", "jsonl", "json", "xml", "lines"]
     files: tuple[File, ...]
     encoding: str = "utf-8"
     text: tuple[str, ...] = ("text",)

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 import msgspec
 from python_calamine import CalamineError, CalamineWorkbook
@@ -32,7 +33,7 @@ def rows(source: Source, folder: Path) -> Iterator[Row]:
     """Every row of the source, usable or not, in the manifest's order of files."""
     for file in source.files:
         try:
-            found = [_row(record, source, file) for record in _records(source, file, folder)]
+            found = [_row(record, source, file) for record in records(source, file, folder)]
         except _MISDESCRIBED as error:
             raise InputError(
                 f"{file.path} is not as the manifest describes {source.name} "
@@ -64,8 +65,11 @@ def _stars(value: Any, low: float, high: float) -> float | None:
     return round(1 + 4 * (given - low) / (high - low), 3) if low <= given <= high else None
 
 
-def _records(source: Source, file: File, folder: Path) -> Iterable[Record]:
+def records(source: Source, file: File, folder: Path) -> Iterable[Record]:
+    """The fields of each row of one file."""
     data = _unwrap(folder / source.place(file))
+    if source.format == "xml":
+        return ({"element": element} for element in ElementTree.fromstring(data))
     if source.format == "xlsx":
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         header, *table = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
@@ -78,11 +82,11 @@ def _records(source: Source, file: File, folder: Path) -> Iterable[Record]:
     if source.format == "json":
         return _nested(msgspec.json.decode(text), source.text[0])
     match = re.compile(source.pattern).fullmatch
-    records = [found.groupdict() if (found := match(line)) else {"text": ""} for line in _lines(text)]
+    lines = [found.groupdict() if (found := match(line)) else {"text": ""} for line in _lines(text)]
     if file.labels_file:
         labels = _lines(_unwrap(folder / source.place(file.labels_file)).decode(source.encoding))
-        return [{**record, source.label: label} for record, label in zip(records, labels, strict=True)]
-    return records
+        return [{**record, source.label: label} for record, label in zip(lines, labels, strict=True)]
+    return lines
 
 
 def _unwrap(path: Path) -> bytes:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rts.arrays import Array, sizes_of, total
-from rts.models.terms.relevance import SHORT_TEXT, relevance
+from rts.models.terms.relevance import SHORT_TEXT, opinion_evidence, relevance
 from rts.models.terms.table import NgramWeights
 from rts.tables import Tokens
 from rts.text.ngrams import Ngrams
@@ -28,6 +28,7 @@ class Clauses(NamedTuple):
     sizes: Array  # int64 (clauses,): in tokens
     polarity: Array  # float64 (clauses,)
     opinion: Array  # float32 (clauses,)
+    evidence: Array  # float64 (clauses,): that the clause is part of an opinion
     relevance: Array  # float32 (clauses,): from 0 to 1
     sums: TextSums
 
@@ -65,13 +66,11 @@ def clauses_of(tokens: Tokens, ngrams: Ngrams, weights: NgramWeights) -> Clauses
         return total(rows, by_clause(values), len(lengths))
 
     opinion = by_clause(_by_token(weights.opinion))
+    evidence = opinion_evidence(opinion, by_clause(_by_token(weights.squared_scale)), sizes)
     relevant = np.ones(len(starts), np.float32)
     if len(long := (lengths > SHORT_TEXT)[rows].nonzero()[0]):
-        ends_paragraph, scales = (
-            tokens.breaks[starts + sizes - 1],
-            by_clause(_by_token(weights.squared_scale)),
-        )
-        relevant[long] = relevance(rows[long], ends_paragraph[long], sizes[long], opinion[long], scales[long])
+        ends_paragraph = tokens.breaks[starts + sizes - 1]
+        relevant[long] = relevance(rows[long], ends_paragraph[long], sizes[long], evidence[long])
 
     shares = shares_of_repeats(weights.repeats, relevant.repeat(sizes))
     sums = TextSums(
@@ -80,4 +79,4 @@ def clauses_of(tokens: Tokens, ngrams: Ngrams, weights: NgramWeights) -> Clauses
         length=by_text(shares[1]),  # Counted in pairs, since single words recur in any text
     )
     polarity = _by_token(weights.polarity * shares) / norms(sums.squared_scale).repeat(lengths)
-    return Clauses(polarity, rows, sizes, by_clause(polarity), opinion, relevant, sums)
+    return Clauses(polarity, rows, sizes, by_clause(polarity), opinion, evidence, relevant, sums)

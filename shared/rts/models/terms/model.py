@@ -8,7 +8,7 @@ import numpy as np
 
 from rts.arrays import Array, sizes_of, total
 from rts.models.terms import gates, logits
-from rts.models.terms.clauses import Clauses, TextSums, clauses_of
+from rts.models.terms.clauses import Clauses, clauses_of
 from rts.models.terms.table import NgramTable, NgramWeights
 from rts.tables import Logits, Tokens
 from rts.text.ngrams import Ngrams, ngrams_of
@@ -57,16 +57,18 @@ class TermModel(msgspec.Struct, frozen=True):
     def read(self, tokens: Tokens) -> Reading:
         features = features_of(tokens, self.table, self.cue_words)
         clauses, gate = features.clauses, gates.gates_of(features.gate_columns, self.gate_weights)
-        penalty = logits.padding_penalty(sizes_of(tokens.offsets), clauses.sums.length)
-        found = self.logits_of(clauses.rows, clauses.polarity * gate, clauses.sums, penalty)
+        found = self._logits(clauses, clauses.polarity * gate, sizes_of(tokens.offsets))
         return Reading(tokens, features, clauses.token_polarity * gate.repeat(clauses.sizes), found)
 
-    def logits_of(self, rows: Array, polarity: Array, sums: TextSums, penalty: Array | float = 0) -> Logits:
-        """`mixed` is the conflict, which a profile weighs against its final logit."""
-        summed = total(rows, polarity, len(sums.length))
-        opinion = (logits.opinion_features(rows, polarity, sums) * self.opinion_weights[:, None]).sum(0)
-        conflict = logits.conflict(rows, polarity, sums.length) - penalty / 2
-        return Logits(summed + self.bias, opinion - penalty * logits.doubt(summed), conflict)
+    def _logits(self, clauses: Clauses, gated: Array, lengths: Array) -> Logits:
+        rows, sums = clauses.rows, clauses.sums
+        summed, penalty = total(rows, gated, len(lengths)), logits.padding_penalty(lengths, sums.length)
+        opinion = (logits.opinion_features(rows, gated, sums) * self.opinion_weights[:, None]).sum(0)
+        conflict = logits.conflict(rows, gated, sums.length) - penalty / 2
+        polarity = summed + self.bias
+        return Logits(
+            polarity, opinion - penalty * logits.doubt(summed), logits.mixed_margin(conflict, polarity)
+        )
 
     def read_all(self, texts: Sequence[str]) -> Iterator[Reading]:
         """Read any number of texts, a batch at a time."""

@@ -19,12 +19,15 @@ SHORT_TEXT = 200  # Plain sentences are part of a review, and up to this many to
 _HALF_FADED = 250  # With this many more, they count by half.
 
 
-def relevance(
-    rows: Array, ends_paragraph: Array, sizes: Array, opinion: Array, squared_scale: Array
-) -> Array:
-    """How much each clause counts, from 0 to 1."""
+def opinion_evidence(opinion: Array, squared_scale: Array, sizes: Array) -> Array:
+    """Above zero for a clause that reads as part of an opinion."""
     evidence = _OPINION * opinion + _SQUARED_SCALE * squared_scale + _TOKEN * sizes + _CLAUSE
-    evidence = np.minimum(evidence, _MOST_A_TOKEN * sizes)
+    capped: Array = np.minimum(evidence, _MOST_A_TOKEN * sizes)
+    return capped
+
+
+def relevance(rows: Array, ends_paragraph: Array, sizes: Array, evidence: Array) -> Array:
+    """How much each clause counts, from 0 to 1."""
     new_text = firsts(rows)
     starts, texts = new_text.nonzero()[0], new_text.cumsum() - 1
     margins = max_marginals(

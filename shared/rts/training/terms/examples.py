@@ -2,24 +2,28 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from rts.arrays import Array
-from rts.records import Review
+from rts.training.examples import Example
 
 FOLDS = 3
-_MOST = 6_000  # Of one label in one domain
+_MOST = 6_000  # Of one label from one source
 # The weights of examples were chosen on left-out domains.
 _SCALE = 32  # Makes a typical example weigh about 1, which the penalties in weights.py assume
 _SHORT_CHARACTERS = 250
 _SHORT_REVIEW, _SENTENCE, _NEUTRAL_SENTENCE = 0.7, 2, 0.3
 _WRITTEN_FACT, _PUBLIC_FACT, _SENTENCE_OPINION, _REVIEW_OPINION = 6.0, 1.0, 0.5, 1 / 8
-_SIGNS = {"positive": 1, "negative": -1}
-_WRITTEN = Path(__file__).parents[1] / "written"
+_SIGNS: dict[str | None, int] = {"positive": 1, "negative": -1, "neutral": 0}
+# In these the words point one way and the meaning another, which would only spoil the words' weights.
+_BEYOND_TERMS = {
+    "isarcasm",
+    *(f"written/{name}" for name in ("sarcasm", "quotation", "relief", "change", "wishes")),
+}
+_Row = tuple[str, int, str, int]  # A text, its sign, its group and its fold
 
 
 class Examples(msgspec.Struct, frozen=True):
@@ -27,38 +31,28 @@ class Examples(msgspec.Struct, frozen=True):
 
     texts: list[str]
     signs: Array  # 1, -1, or 0 for neither
-    folds: Array  # A domain lies wholly in one fold
+    folds: Array  # A public source lies wholly in one fold
     polarity_weights: Array
     short_weights: Array
     opinion_weights: Array
 
 
-def written(name: str) -> list[str]:
-    return (_WRITTEN / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-
-
-def graded() -> list[tuple[str, int]]:
-    """The lexicon's words and phrases, each with its grade from -3 to 3."""
-    lines = [line.split("\t") for line in written("lexicon")]
-    return [(entry.strip(), int(grade)) for grade, listed in lines for entry in listed.split(",")]
-
-
-def gather(reviews: Sequence[Review], rng: np.random.Generator) -> Examples:
-    strata: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
-    for review in reviews:
-        # A middle rating is a mixed opinion, which teaches neither polarity nor the lack of opinion.
-        if review.label in _SIGNS or review.kind == "sentences":
-            strata[review.kind, review.domain, _SIGNS.get(review.label, 0)].append(review.text)
-    domains = sorted({domain for _, domain, _ in strata})
-    fold_of = {domains[index]: place % FOLDS for place, index in enumerate(rng.permutation(len(domains)))}
-    rows = [
-        (texts[index], sign, f"{kind}/{domain}", fold_of[domain])
-        for (kind, domain, sign), texts in sorted(strata.items())
-        for index in rng.permutation(len(texts))[:_MOST]
-    ]
-    # Many positive and negative lines were written as pairs, line for line, which this keeps in one fold.
-    for name, sign in (("positive", 1), ("negative", -1), ("factual", 0)):
-        rows += [(text, sign, "written/", line % FOLDS) for line, text in enumerate(written(name))]
+def gather(examples: Sequence[Example], rng: np.random.Generator) -> Examples:
+    strata: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for example in examples:
+        # A mixed opinion teaches neither polarity nor the lack of opinion.
+        if example.label in _SIGNS and example.source not in _BEYOND_TERMS:
+            strata[example.source, _SIGNS[example.label]].append(example.text)
+    sources = sorted({source for source, _ in strata})
+    fold_of = {sources[index]: place % FOLDS for place, index in enumerate(rng.permutation(len(sources)))}
+    rows: list[_Row] = []
+    for (source, sign), members in sorted(strata.items()):
+        if source.startswith("written/"):
+            # Many lines were written as pairs, one positive and one negative, which this keeps in one fold.
+            rows += [(text, sign, "written/", line % FOLDS) for line, text in enumerate(members)]
+        else:
+            sample = rng.permutation(len(members))[:_MOST]
+            rows += [(members[index], sign, source, fold_of[source]) for index in sample]
     rows += _faces(rows, rng)
 
     signs, groups, folds = (np.array([row[column] for row in rows]) for column in (1, 2, 3))
@@ -109,9 +103,7 @@ def opinion_weights(balanced: Array, signs: Array, kinds: Kinds) -> Array:
     )
 
 
-def _faces(
-    rows: list[tuple[str, int, str, int]], rng: np.random.Generator
-) -> list[tuple[str, int, str, int]]:
+def _faces(rows: list[_Row], rng: np.random.Generator) -> list[_Row]:
     """Plain statements that an emoji makes glad or upset. Reviews hold too few to learn from."""
     plain = [row for row in rows if row[1] == 0 and len(row[0]) < 100]
     return [

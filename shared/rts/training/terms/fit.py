@@ -12,12 +12,12 @@ from rts.models.terms import gates
 from rts.models.terms.clauses import Clauses
 from rts.models.terms.logits import opinion_features
 from rts.models.terms.model import TermModel, features_of
-from rts.records import Review
 from rts.tables import Tokens
 from rts.text.ngrams import Ngrams, ngrams_of
 from rts.text.tokens import split, split_all
+from rts.training.examples import Example
 from rts.training.terms.examples import FOLDS, Examples, gather
-from rts.training.terms.weights import Learner
+from rts.training.terms.weights import Learner, identity_keys
 
 # The constants were chosen on left-out domains.
 _CUE_WORDS = 400
@@ -35,10 +35,10 @@ class _Unseen(NamedTuple):
 
 
 def train_terms(
-    reviews: Sequence[Review], known_words: Array, seed: int, report: Callable[[str], None]
+    labelled: Sequence[Example], known_words: Array, seed: int, report: Callable[[str], None]
 ) -> TermModel:
     rng = np.random.default_rng(seed)
-    examples = gather(reviews, rng)
+    examples = gather(labelled, rng)
     report(f"Counting n-grams in {len(examples.texts):,} texts")
     tokens = split_all(examples.texts)
     ngrams = ngrams_of(tokens)
@@ -65,7 +65,7 @@ def train_terms(
 def _cue_words(tokens: Tokens, ngrams: Ngrams) -> Array:
     """The sorted keys of the tokens that most often open or close a clause."""
     edges = tokens.keys[np.concatenate([ngrams.clause_starts, ngrams.clause_starts - 1])]
-    keys, counts = np.unique(edges, return_counts=True)
+    keys, counts = np.unique(edges[~np.isin(edges, identity_keys())], return_counts=True)
     return np.sort(keys[counts.argsort(kind="stable")[-_CUE_WORDS:]])
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from rts.arrays import Array, sizes_of
 from rts.text.ngrams import NEGATED, SUPPOSED, ngrams_of
 from rts.text.tokens import split
-from rts.training.terms.examples import graded
+from rts.training.written import graded_words
 
 HINTS = 4 * 7  # Plain words, negated words, supposed words and phrases, by grade from -3 to 3
 
 
 def graded_keys() -> tuple[Array, Array, Array]:
     """Sorted n-gram keys, with each one's hint number and the size of its grade."""
-    entries = graded()
+    entries = graded_words()
     tokens = split([entry for entry, _ in entries])
     grades, words = np.array([grade for _, grade in entries]), sizes_of(tokens.offsets) - 1
     keys = ngrams_of(tokens).keys[np.clip(words - 1, 0, 2), tokens.offsets[1:] - 2]

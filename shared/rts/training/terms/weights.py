@@ -3,15 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_of, ranges, sizes_of, total
+from rts.arrays import Array, distinct_pairs, firsts, locate, offsets_of, ranges, shifted, sizes_of, total
 from rts.models import logistic
 from rts.models.terms.clauses import norms
 from rts.models.terms.table import PRECISION, NgramTable
 from rts.tables import Tokens
 from rts.text.ngrams import Ngrams
+from rts.text.tokens import vocabulary
 from rts.training.terms.examples import Examples
 from rts.training.terms.lexicon import HINTS, graded_keys
 from rts.training.terms.word_vectors import word_vectors
+from rts.training.written import identity_words
 
 _LEAST_TEXTS = 4  # An n-gram in fewer texts is left out, which also keeps any one review out of the model.
 _POWER = 0.75
@@ -21,12 +23,29 @@ _FLOOR = 0.5  # The least strength of a mildly graded word
 _POLARITY_FIT, _SHORT_FIT, _OPINION_FIT = (1 / 12, 0.1), (0.15, 0.3), (0.5, 1.5)
 
 
+def identity_keys() -> Array:
+    return vocabulary(" ".join(word for words in identity_words().values() for word in words))
+
+
+def without_identities(tokens: Tokens, ngrams: Ngrams) -> Array:
+    """The n-grams' keys, with 0 for those that hold a name, sex, race, religion or nationality.
+
+    Those get no weight, so the model cannot tell one such word from another.
+    """
+    in_word = np.isin(tokens.keys, identity_keys())
+    in_pair = in_word | shifted(in_word, False)
+    keys: Array = ngrams.keys * ~np.array([in_word, in_pair, in_pair | shifted(in_pair, False)])
+    return keys
+
+
 class Learner:
     """The examples as a matrix of n-gram counts, to fit on any part of them."""
 
     def __init__(self, examples: Examples, tokens: Tokens, ngrams: Ngrams, rng: np.random.Generator) -> None:
         self._examples = examples
-        keys, rows = distinct_pairs(ngrams.keys.ravel(), np.tile(ngrams.rows.astype(np.int32), 3))
+        keys, rows = distinct_pairs(
+            without_identities(tokens, ngrams).ravel(), np.tile(ngrams.rows.astype(np.int32), 3)
+        )
         starts = firsts(keys).nonzero()[0]
         texts = np.diff(starts, append=len(keys))
         listed, hints, grades = graded_keys()

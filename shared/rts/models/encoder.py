@@ -1,0 +1,88 @@
+"""The encoder: a small transformer, fine-tuned to judge passages and targets, and run by ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from rts.arrays import Array
+from rts.errors import UnavailableError
+from rts.models import heads
+from rts.records import Span
+from rts.tables import Logits
+
+_OPENING = (
+    86  # Of a passage with too many word pieces, this many are read from its start, the rest from its end.
+)
+_MOST_THREADS = 8
+
+
+class Pieces(NamedTuple):
+    """What the encoder says of each word piece of one passage."""
+
+    spans: Array  # int64 (pieces, 2), in the passage. The marks at either end have empty spans.
+    logits: Array  # float32 (pieces, heads)
+
+
+def truncated(ids: Sequence[int], spans: Sequence[Span]) -> tuple[Array, Array]:
+    """At most MAX_PIECES word pieces, with their spans. A verdict usually comes at the start or the end."""
+    kept = np.r_[:_OPENING, _OPENING - heads.MAX_PIECES : 0] if len(ids) > heads.MAX_PIECES else slice(None)
+    return np.array(ids, np.int64)[kept], np.array(spans, np.int64)[kept]
+
+
+def overlapping(pieces: Array, spans: Sequence[Span]) -> Array:
+    """bool (pieces,): which of the word pieces, given by their spans, lie in any of `spans`."""
+    starts, ends = np.array(spans).T
+    inside: Array = ((pieces[:, :1] < ends) & (pieces[:, 1:] > starts)).any(1)
+    return inside
+
+
+class Encoder:
+    def __init__(self, model: bytes | memoryview) -> None:
+        """`model` is an ONNX file, which holds its tokenizer as metadata."""
+        # These are imported here so that a process which needs no encoder does not pay for them.
+        from tokenizers import Tokenizer
+
+        try:
+            import onnxruntime
+        except ModuleNotFoundError:
+            raise UnavailableError(
+                "the encoder needs onnxruntime, which Intel Macs have only up to Python 3.13; "
+                "use that, or the profile `fast` with no targets"
+            ) from None
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Whole passages in parallel scale better.
+        # The fused SkipLayerNormalization is several times slower than the two operators that it replaces.
+        self._session = onnxruntime.InferenceSession(
+            bytes(model), options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
+        )
+        self._tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
+
+    def read(self, passages: Sequence[str]) -> list[Pieces]:
+        distinct = list(dict.fromkeys(passages))
+        threads = min(len(distinct), os.cpu_count() or 1, _MOST_THREADS)
+        if threads > 1:
+            with ThreadPoolExecutor(threads) as pool:
+                read = dict(zip(distinct, pool.map(self._read, distinct), strict=True))
+        else:
+            read = {passage: self._read(passage) for passage in distinct}
+        return [read[passage] for passage in passages]
+
+    def _read(self, passage: str) -> Pieces:
+        """Each passage runs alone: int8 takes its scale from the input, so a batch would change results."""
+        encoding = self._tokenizer.encode(passage)
+        ids, spans = truncated(encoding.ids, encoding.offsets)
+        return Pieces(spans, self._session.run(None, {"ids": ids[None]})[0][0])
+
+    def predict(self, texts: Sequence[str]) -> Logits:
+        """Each text is read as one passage."""
+        return logits_of(self.read(texts))
+
+
+def logits_of(passages: Sequence[Pieces]) -> Logits:
+    means = np.array([pieces.logits.mean(0) for pieces in passages], np.float64).reshape(-1, heads.COUNT).T
+    return Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])

@@ -1,0 +1,46 @@
+"""Hides the names that a user asks about, so that "Happy Tails" is judged exactly as "Acme" would be."""
+
+import re
+from collections.abc import Sequence
+
+from rts.names import spellings_of
+from rts.records import Span
+
+# To the term model each of these is an unknown word, and the encoder has a word piece for each. A fifth name
+# takes the first again.
+PLACEHOLDERS = "ΔΘΞΨ"
+_WORD = re.compile(r"(?<!\S)[^\w\s]*[^\W\d]\S*")  # Not a number, as in "Galaxy 9"
+_PADDING = "\N{WORD JOINER}"  # Both tokenizers pass over it.
+
+
+def is_proper_name(target: str, text: str, spans: Sequence[Span]) -> bool:
+    """Whether a target is a name and not a thing, from how it is asked for and how the text writes it.
+
+    A name is a handle, or ends in a word with a capital. "Battery life" is a thing, and the models need its
+    words to know whether "short" is a complaint. A capital that only starts a sentence shows nothing.
+    """
+    written = {text[start + 1 : end] for start, end in spans}
+    words = (_WORD.findall(spelling) for spelling in [*spellings_of(target), *written])
+    is_handle = any("@" in text[max(start - 1, 0) : start + 1] for start, _ in spans)
+    return is_handle or any(its[-1] != its[-1].lower() for its in words if its)
+
+
+def mask(text: str, names: Sequence[Sequence[Span]]) -> str:
+    """Overwrite each mention with its name's placeholder, padded so that no offset moves.
+
+    Placeholders go by first mention, so the order in which names were asked for changes nothing.
+    """
+    in_order = sorted({tuple(spans) for spans in names if spans})
+    mentions = [(span, number) for number, spans in enumerate(in_order) for span in spans]
+    mentions.sort(
+        key=lambda mention: (mention[0][0], -mention[0][1])
+    )  # Of two that overlap, the longer wins.
+    parts, done = [], 0
+    for (start, end), number in mentions:
+        if start >= done:
+            placeholder = PLACEHOLDERS[number % len(PLACEHOLDERS)].ljust(end - start, _PADDING)
+            # A handle would be passed over, so its sign goes.
+            before = text[done:start]
+            parts += [f"{before[:-1]} " if before.endswith("@") else before, placeholder]
+            done = end
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,51 @@
+"""Everything that the models learn from, and the part of it that is kept back to calibrate them."""
+
+import random
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from rts.casebase import corpora
+from rts.records import Review
+from rts.settings import Settings
+from rts.training import written
+from rts.training.examples import Example, example_of
+from rts.training.targets import read_targets
+
+SOURCES = Path(__file__).with_name("sources.json")
+# The CRC-32 of each text that a test set of docs/accuracy.md also holds. Most are as short as "Love it".
+_EXCLUDED = Path(__file__).with_name("excluded.txt")
+
+# A model can tell its sources apart by their style, and so looks better on them than on anything new. These
+# sources are kept back whole, and one text in this many from each of the others.
+HELD_OUT_SOURCES = frozenset(
+    {"reviews/music", "reviews/sports", "reviews/video_games", "review_sentences", "tweeteval", "tsa_md"}
+)
+_HELD_OUT_ONE_IN = 20
+PROSE_SOURCES = ("written/prose", "written/articles", "written/technical")  # Paragraphs with no opinion
+
+
+def load(reviews: list[Review], settings: Settings, seed: int) -> list[Example]:
+    """The public `reviews`, the corpora that only training needs, and the model-written texts."""
+    examples = [example_of(review) for review in reviews + corpora.load(settings, SOURCES)]
+    sources, folder = corpora.fetch(settings, SOURCES)
+    for source in sources:
+        if source.kind == "targets":
+            examples += read_targets(source, folder)
+    excluded = set(_EXCLUDED.read_text(encoding="utf-8").split())
+    examples += written.texts(random.Random(seed))
+    return [example for example in examples if f"{_checksum(example):08x}" not in excluded]
+
+
+def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and those held out. A text that two sources hold falls on one side."""
+    held_out = {example.text for example in examples if example.source in HELD_OUT_SOURCES}
+    sides: tuple[list[Example], list[Example]] = ([], [])
+    for example in examples:
+        drawn = _checksum(example) % _HELD_OUT_ONE_IN == 0
+        sides[drawn or example.text in held_out].append(example)
+    return sides
+
+
+def _checksum(example: Example) -> int:
+    return zlib.crc32(example.text.encode())

@@ -1,0 +1,1 @@
+"""Fine-tunes the encoder. Only `finetune` and `export` need the `train` extra."""
