@@ -19,7 +19,7 @@ MAX_TARGET_COLUMNS = 100  # names that get columns of their own
 _PLAIN = ("id", "label", "score", "confidence", "intensity", "reason", "topic", "title", "url", "published")
 # The caller's frame has these already, and they would clash when the two are joined.
 _ECHOED = ("id", "title", "url", "published")
-_NUMBERS = ("score", "confidence", "intensity", "case_rating")
+_NUMBERS = ("score", "confidence", "intensity", "case_rating", "passage_score")
 
 
 def _library(data: Any, kind: str) -> Any:
@@ -113,6 +113,7 @@ def flat(result: Result, targets: Sequence[str]) -> dict[str, Any]:
     case = result.cases[0] if result.cases else None
     row |= {f"case_{name}": case and getattr(case, name) for name in ("id", "domain", "rating", "excerpt")}
     row |= {"profile": result.profile, "model": result.model, "language": result.language}
+    row["passage"], row["passage_score"] = strongest_passage(result) or (None, None)
     if targets:
         first = result.targets[0] if result.targets else None
         row |= {f"target.{part}": first and getattr(first, part) for part in ("name", "label", "score")}
@@ -121,6 +122,12 @@ def flat(result: Result, targets: Sequence[str]) -> dict[str, Any]:
         target = by_name.get(name)
         row |= {f"target.{name}.{part}": target and getattr(target, part) for part in ("label", "score")}
     return row
+
+
+def strongest_passage(result: Result) -> tuple[str, float] | None:
+    """The text and the score of the sentence that weighed most."""
+    passage = max(result.passages, key=lambda passage: abs(passage.score), default=None)
+    return (result.text[slice(*passage.span)], passage.score) if passage else None
 
 
 def signed(score: float | None) -> str:

@@ -17,7 +17,7 @@ import msgspec
 import typer
 
 from rts.errors import InputError
-from rts.frames import flat, signed, target_names
+from rts.frames import flat, signed, strongest_passage, target_names
 from rts.readers.options import note
 from rts.records import Result
 
@@ -176,6 +176,10 @@ class Printer:
     def _details(self, result: Result, width: int) -> Iterator[tuple[str, str]]:
         if result.reason:
             yield "reason", _fit(result.reason, width)
+        if result.language not in (None, "en"):
+            yield "language", str(result.language)
+        if (passage := strongest_passage(result)) and passage[0].strip() != result.text.strip():
+            yield "passage", f"{_fit(passage[0], width - 6)} {signed(passage[1])}"
         terms, room = [], width
         for term in sorted(result.terms, key=lambda term: -abs(term.weight))[:5]:
             text = f"{_fit(term.term, 24)} {term.weight:+.2f}"

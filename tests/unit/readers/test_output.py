@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from rts.records import Case, Document, Result, Target, Term
+from rts.records import Case, Document, Passage, Result, Target, Term
 from rts_services.cli.inputs import _ready_batches
 from rts_services.cli.output import Printer
 
@@ -17,7 +17,7 @@ RESULT = Result(
     topic="default.negative.kitchen",
     terms=[Term("lid", (4, 7), 0.1), Term("broke", (8, 13), -1.2)],
     cases=[Case("k1", "kitchen", 1.0, 0.5, -0.1, "It broke at once.")],
-    targets=[Target("lid", "negative", -0.8, [(4, 7)]), Target("pot", "neutral", None, [])],
+    targets=[Target("lid", "negative", -0.8, [(4, 7)]), Target("pot", "absent", None, [])],
     meta={"shop": "a"},
     profile="rts",
     model="v",
@@ -90,6 +90,15 @@ def test_each_target_has_its_own_columns_in_csv(printed):
         ("", ""),
     ]
     assert [row["target.name"] for row in rows] == ["lid", "pot"]
+
+
+def test_the_language_the_strongest_passage_and_an_absent_target_are_shown(printed):
+    passages = [Passage((0, 4), 0.2), Passage((5, 13), -0.7)]
+    change = {"text": "Bon. Il fuit.", "language": "fr", "passages": passages}
+    assert "language  fr\n              passage  Il fuit. -0.70\n" in printed("table", change)
+    (row,) = csv.DictReader(io.StringIO(printed("csv", change)))
+    assert [row[name] for name in ("language", "passage", "passage_score")] == ["fr", "Il fuit.", "-0.7"]
+    assert (row["target.pot.label"], row["target.pot.score"]) == ("absent", "")
 
 
 def test_batches_from_a_pipe_keep_their_order_and_size_and_pass_on_a_failure():
