@@ -116,7 +116,8 @@ class Supervisor:
 
     @contextlib.contextmanager
     def _remote(self) -> Iterator[Any]:
-        while not self._socket.exists() and self._process.poll() is None:
+        # The socket appears a moment before it takes connections, and the pid file only afterwards.
+        while not self._socket.with_name("supervisor.pid").exists() and self._process.poll() is None:
             threading.Event().wait(0.02)
         transport = supervisor.xmlrpc.SupervisorTransport(None, None, f"unix://{self._socket}")
         try:
