@@ -74,7 +74,8 @@ def opposing(archive: Archive, classifier: "Classifier", query: str, scope: Scop
         for hit in hits
         if "highlight" in hit and (passage := passages.best(*hit["highlight"]["text"]))
     }
-    documents = [Document(text=passage.text, targets=(passage.subject,)) for passage in found]
+    # The encoder judges the subject in every profile. `fast` saves it a second reading for the whole passage.
+    documents = [Document(text=passage.text, targets=(passage.subject,), profile="fast") for passage in found]
     sides: dict[str, list[View]] = {"positive": [], "negative": []}
     for ((text, marks), hit), result in zip(found.items(), classifier.score_many(documents), strict=True):
         verdict = next((target for target in result.targets if target.spans), result)
