@@ -18,4 +18,17 @@ def post(number, sentences=10):
 
 
 def document(number, **fields):
-    return {"id": number, "text": post(number), **fields}
+    """In the profile `fast` unless one is given: the encoder would take a hundred times as long."""
+    return {"id": number, "text": post(number), "profile": "fast", **fields}
+
+
+def mixed_document(number, **fields):
+    """Mostly `fast`. One in eight is a shorter post in `rts`, and a few are `paper` or have targets."""
+    if number % 8 == 3:
+        fields |= {"profile": "rts", "text": post(number, sentences=4)}
+    elif number % 50 == 6:
+        fields |= {"profile": "paper"}
+    if number % 41 == 0:
+        text = f"{post(number, sentences=2)} So much for Norvane. {post(number + 1, sentences=2)}"
+        fields |= {"text": text, "targets": ["Norvane", "service|staff", "Quillo"]}
+    return document(number, **fields)

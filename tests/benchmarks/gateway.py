@@ -3,7 +3,7 @@
     python -m tests.benchmarks.gateway [--documents N]
 
 Starts its own `rts up`. Times are wall time, the median of five rounds that alternate between the two ways.
-The posts are generated, about 90 words each.
+The posts are generated, about 90 words each, in the profile `fast`. A search runs the encoder either way.
 """
 
 import argparse
@@ -48,7 +48,7 @@ def measure(stack, http, many):
     def posts(count):
         """New posts, once the queue and the archive have settled."""
         wait_for(lambda: archive.summary().documents == stack.status().totals.accepted, 600)
-        return [{"text": post_text(next(numbers))} for _ in range(count)]
+        return [{"text": post_text(next(numbers)), "profile": "fast"} for _ in range(count)]
 
     def post(path):
         return lambda documents: http.post(path, json=documents).raise_for_status().json()

@@ -64,7 +64,7 @@ def vader(document):
 
 
 def send_chain(document, version):
-    data = wire.encode(Batch(version=version, profile="rts", documents=[accept(document)]))
+    data = wire.encode(Batch(version=version, profile=document["profile"], documents=[accept(document)]))
     celery.chain(stage.s(step).set(queue=step) for step in STEPS).delay(data)
 
 

@@ -1,7 +1,8 @@
 """Publish to subscribe beside its baselines: `python -m tests.benchmarks.queue TEXTS.jsonl`.
 
 Uses the case base in RTS_HOME, on servers of its own. CPU time counts every process: both Redis servers,
-OpenSearch, the supervisor, the services, the publisher and the subscriber. Timed texts are distinct.
+OpenSearch, the supervisor, the services, the publisher and the subscriber. Timed texts are distinct,
+and in the profile `fast` where a row names no other.
 """
 
 import argparse
@@ -19,9 +20,12 @@ from typing import NamedTuple
 
 import psutil
 
+from rts import Classifier
+from rts.archive.positions import Positions
 from rts.archive.store import Archive
 from rts.bus.registry import STAGES
 from rts.casebase.opensearch import connect
+from rts.records import Document
 from rts.settings import Settings
 from tests.benchmarks import plain_celery
 from tests.benchmarks.flow import cpu_by_role, idle_latency, pass_through
@@ -97,10 +101,12 @@ def subscription_cost(stack, *arguments, **options):
 
 
 def archiving(stack, count):
-    """What the archiver and OpenSearch spend on keeping a result, after as many to warm up."""
+    """What the archiver and OpenSearch spend on a result and its position, after as many to warm up."""
     client = connect(stack.settings.opensearch_url)
     archive = Archive(client)
+    positions = Positions(archive)
     archive.create()
+    positions.create()
     with stack.subscriber(prefetch=1_000) as source:
 
         def keep(numbers):
@@ -108,6 +114,7 @@ def archiving(stack, count):
             while left:
                 deliveries = source.read(5, min(left, 1_000))
                 assert deliveries and not archive.keep(deliveries)
+                positions.record("bench", deliveries)
                 left -= len(deliveries)
             client.indices.flush(index="rts-archive-*")
 
@@ -115,7 +122,7 @@ def archiving(stack, count):
         cost = cost_of(keep, range(count), lambda: {"opensearch": stack.processes()["opensearch"]})
     client.indices.refresh(index="rts-archive-*")
     stats = client.indices.stats(index="rts-archive-*")["_all"]["primaries"]
-    return cost, stats["store"]["size_in_bytes"] / stats["docs"]["count"]
+    return cost, stats["store"]["size_in_bytes"] / archive.summary().documents
 
 
 def report(stack, texts, count):
@@ -123,7 +130,7 @@ def report(stack, texts, count):
     warm_up, timed = texts[:-count], texts[-count:]
 
     def documents(some, key="text", **fields):
-        return [{"id": next(numbers), key: text, **fields} for text in some]
+        return [{"id": next(numbers), key: text, "profile": "fast", **fields} for text in some]
 
     def through(some):
         def processes():
@@ -146,7 +153,7 @@ def report(stack, texts, count):
     words = sum(len(text.split()) for text in timed) / count
     print(f"Version {version}; texts of {words:.0f} words on average; {len(warm_up):,} more to warm up\n")
     print(f"{'':<44}{'documents':>10}{'a second':>10}{'CPU ms':>10}   RTS is faster by (CPU, clock)")
-    print(ours.row("RTS, publish to subscribe"))
+    print(ours.row("RTS `fast`, publish to subscribe"))
     for name, cost in (("one chain and one search a document", chain), ("one VADER task a document", vader)):
         clock = cost.seconds / cost.documents / (ours.seconds / count)
         print(f"{cost.row(name)}   {cost.cpu_ms / ours.cpu_ms:.1f}, {clock:.1f}")
@@ -187,7 +194,7 @@ def report(stack, texts, count):
     ]
     long = " ".join(texts)
     long *= 5_500_000 // len(long) + 1
-    through(documents(pages[:1], "html"))
+    through(documents(pages[:1], "html", profile="rts", targets=["the"]))  # Loads the extractor and encoder.
     for name, these in (
         ("the paper profile", documents(some, profile="paper")),
         ("three targets", documents(some, targets=["battery", "service|staff", "price"])),
@@ -196,6 +203,16 @@ def report(stack, texts, count):
         ("5 MB of text", documents(long[n * 9_999 :][:5_000_000] for n in range(5))),
     ):
         print(through(these).row(name))
+
+    classifier = Classifier(home=stack.home)
+    classifier.score(Document(text=warm_up[0], targets=("the",)))
+    these, before = documents(some, profile="rts"), stack.status()
+    queued, after = through(these), stack.status()
+    embedded = cost_of(lambda these: list(classifier.score_many(these)), these, dict)
+    print(f"\n{queued.row('the profile `rts`, publish to subscribe')}")
+    print(embedded.row("the same texts, embedded"))
+    size = (after.memory.results - before.memory.results) / (after.retained - before.retained)
+    print(f"Bytes a result of `rts`: {size:,.0f} in Redis")
 
 
 def main():
@@ -213,8 +230,8 @@ def main():
         for name in ("casebase", "cases.jsonl"):
             if (source := Settings.from_env().home / name).exists():
                 Path(home, name).symlink_to(source)
-        # A fixed number of retrievers, so that no process starts or ends while CPU time is being counted.
-        with Stack(home, max_retrievers=1) as stack:
+        # A fixed number of workers, so that no process starts or ends while CPU time is being counted.
+        with Stack(home, max_retrievers=1, max_workers=1) as stack:
             report(stack, texts, len(texts) // 2)
 
 

@@ -21,8 +21,13 @@ AHEAD = 20_000
 GROWTH, SLACK_MB = 1.10, 10
 
 
+def document(number):
+    """Enough of them need the encoder to show a leak in it, and not so many that the run takes hours."""
+    return posts.mixed_document(number) if number // 1000 % 10 == 0 else posts.document(number)
+
+
 def megabytes(stack):
-    """The largest process of each role, since the number of retrievers varies."""
+    """The largest process of each role, since the number of workers varies."""
     sizes = {"redis data": stack.status().memory.used / 2**20}
     for role, processes in (stack.processes() | {"up": [psutil.Process(stack.process.pid)]}).items():
         for process in processes:
@@ -39,7 +44,7 @@ def soak(stack, total):
             for first in range(0, total, 1000):
                 while first > received + AHEAD:
                     time.sleep(0.05)
-                publisher.publish_many([posts.document(n) for n in range(first, min(first + 1000, total))])
+                publisher.publish_many(list(map(document, range(first, min(first + 1000, total)))))
 
     with stack.subscriber(name="soak") as subscriber:
         threading.Thread(target=publish, daemon=True).start()

@@ -1,4 +1,7 @@
-"""`make spike`: a tenfold burst, with a delay in front of OpenSearch so that the cores are not the limit."""
+"""`make spike`: a tenfold burst, with a delay in front of OpenSearch so that the cores are not the limit.
+
+The documents are in the profile `fast`, and only the retrievers may scale.
+"""
 
 import argparse
 import itertools
@@ -96,7 +99,7 @@ def main():
         tempfile.TemporaryDirectory(prefix="rts-spike-") as home,
         servers.opensearch_server() as url,
         Proxy(url) as proxy,
-        Stack(home, opensearch_url=proxy.url) as stack,
+        Stack(home, opensearch_url=proxy.url, max_workers=1) as stack,
         stack.subscriber(name="spike") as subscriber,
     ):
         stack.rts("scale", "retriever", 1)

@@ -72,8 +72,7 @@ class Trial:
     def document(self, **fields):
         """A new valid document, which the caller must get accepted."""
         number = next(self._numbers)
-        document = posts.document(number, **fields) | ({"profile": "paper"} if number % 50 == 7 else {})
-        self.ledger.valid[number] = document
+        self.ledger.valid[number] = document = posts.mixed_document(number, **fields)
         return document
 
     def mark(self):

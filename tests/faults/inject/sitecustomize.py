@@ -41,26 +41,23 @@ def slow():
     time.sleep(0.35)
 
 
-def die_if_asked():
-    try:
-        (HOME / "die-in-commit").unlink()
-    except FileNotFoundError:
-        return
-    die()
-
-
 def breakable(leases):
     sound = leases.commit
 
     def commit(bus, lease, entries, results):
-        broken = (HOME / "break-commit").exists()
-        if broken and (HOME / "die-in-commit").exists():
-            with bus.redis() as client:
-                client.xdel("rts:intake", *entries)
-            die_if_asked()
-        sound(bus, lease, entries, results)
-        if not broken:
-            die_if_asked()
+        # The request is taken before anything is written, so it goes to one scorer and to a whole commit.
+        try:
+            (HOME / "die-in-commit").unlink()
+        except FileNotFoundError:
+            return sound(bus, lease, entries, results)
+        try:
+            if (HOME / "break-commit").exists():
+                with bus.redis() as client:
+                    client.xdel("rts:intake", *entries)
+            else:
+                sound(bus, lease, entries, results)
+        finally:
+            die()
 
     return commit
 

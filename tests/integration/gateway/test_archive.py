@@ -263,3 +263,22 @@ def test_rts_search_takes_several_targets(stack, http, channel):
     )
     done = stack.rts("search", "charger", "--channel", channel, "--target", "Norvane", "--target", "Quillo")
     assert sorted(json.loads(line)["passage"].split()[1] for line in done.stdout.splitlines()) == names[:2]
+
+
+def test_an_absent_target_reaches_no_subscriber_trend_or_search(stack, http, channel):
+    def get(path, **query):
+        return http.get(path, params={"channel": channel, **query}).json()
+
+    names = ["Norvane", "Quillo"]
+    http.post(
+        "/v1/documents",
+        json={"text": "The Norvane charger is excellent.", "targets": names, "channel": channel},
+    )
+    wait_for(lambda: get("/v1/search", q="charger", target="Norvane").get("matches"))
+    assert get("/v1/search", q="charger", target="Quillo")["matches"] == 0
+    assert [series["name"] for series in get("/v1/trends", by="target")["series"]] == ["Norvane"]
+    with stack.subscriber(f"{channel}.#", target="Norvane") as subscriber:
+        (delivery,) = subscriber.read(0)
+    assert delivery.result.targets[1].label == "absent"
+    with stack.subscriber(f"{channel}.#", target="Quillo") as subscriber:
+        assert subscriber.read(0) == []

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import sys
 import urllib.request
 
 import pytest
@@ -10,6 +11,7 @@ import redis
 from prometheus_client.parser import text_string_to_metric_families
 
 from rts import Classifier
+from rts.bus.registry import ROLES
 from tests import posts
 from tests.servers import wait_for
 from tests.stack import receive
@@ -21,7 +23,8 @@ def lines(done):
 
 def test_the_queue_gives_what_the_classifier_gives(stack):
     page = f"<html><title>A page</title><body><article><p>{posts.post(1)}</p></article></body></html>"
-    documents = [posts.document(n, profile=("rts", "paper")[n % 2]) for n in range(300)]
+    documents = [posts.mixed_document(n) for n in range(300)]
+    documents += [posts.document(n, profile="paper") for n in range(300, 400)]
     documents += [
         {"id": "page", "html": page, "url": "https://example.com/", "meta": {"n": [1, None]}},
         {"id": "empty", "text": ""},
@@ -34,6 +37,21 @@ def test_the_queue_gives_what_the_classifier_gives(stack):
         publisher.publish_many(documents)
         got = {result.id: result for result in receive(subscriber, len(documents))}
     assert got == {result.id: result for result in Classifier(home=stack.home).score_many(documents)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="psutil lists memory maps only on Linux")
+def test_of_the_pipeline_only_the_scorer_loads_the_encoder(stack):
+    asked = {"text": "Not what I hoped for from Acme.", "targets": ["Acme"], "channel": "loads"}
+    with stack.subscriber("loads.#", after="now") as subscriber, stack.publisher() as publisher:
+        publisher.publish_many([asked | {"profile": profile} for profile in ("rts", "fast", "paper")])
+        receive(subscriber, 3)
+    loaded = {
+        role
+        for role, processes in stack.processes().items()
+        if role in (*ROLES, "archiver")
+        and any("onnxruntime" in mapped.path for process in processes for mapped in process.memory_maps())
+    }
+    assert loaded == {"scorer"}
 
 
 def test_publish_and_subscribe_commands(stack):
