@@ -50,7 +50,7 @@ async function chart() {
     trends.series.slice(0, shown).map((series) => row(series, trends.by === "domain" ? spaced(series.name) : series.name, dates)),
     !trends.series.length && el("p.empty", missing[trends.by]),
     el(".axis", el("span", dates[0]), el("span", dates[dates.length >> 1]), el("span", dates.at(-1))),
-    trends.undated > 0 && el("p.empty", `Documents with no usable date, shown at the time they were scored: ${trends.undated.toLocaleString()}.`),
+    trends.undated > 0 && el(".legend", `Documents with no usable date, shown at the time they were scored: ${trends.undated.toLocaleString()}.`),
     el(".legend", el("span.positive", "positive"), el("span.negative", "negative"), el("span.neutral", "mixed or neutral"), "% is positive less negative", more),
   ];
 }
