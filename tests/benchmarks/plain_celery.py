@@ -5,6 +5,7 @@ They use the broker that keeps nothing on disk, and put results on a plain list:
 
 import functools
 import os
+import time
 
 import celery
 import msgspec
@@ -24,7 +25,8 @@ app = celery.Celery("plain", broker=os.getenv("RTS_BROKER_URL"))
 app.conf.update(task_serializer="msgpack", accept_content=["msgpack"], task_ignore_result=True)
 
 
-def _one_search_each(engine, index, bodies):
+def _one_search_each(engine, segment, bodies):
+    index = engine._indexes[segment]
     replies = (engine._client.search(index=index, body=body.partition("\n")[2]) for body in bodies)
     return [reply["hits"]["hits"] for reply in replies]
 
@@ -73,6 +75,8 @@ def send_vader(document):
 
 
 def collect(count):
+    deadline = time.monotonic() + 60 + count
     while count:
+        assert time.monotonic() < deadline, f"{count} results never came"
         _, results = _redis().blmpop(4, 1, RESULTS, direction="LEFT", count=count) or (None, [])
         count -= len([msgspec.msgpack.decode(result) for result in results])
