@@ -86,11 +86,11 @@ def labels(version, reviews, held_out):
     return figures
 
 
-def leave_each_domain_out():
+def leave_each_domain_out(domains):
     public = CaseBase(Settings.from_env().home).public_reviews()
     polar = [review for review in public if review.kind == "reviews" and review.label in SIGNS]
     tables = {"Left out": {}, "Labels": {}, "Teaching with 200 cases": {}}
-    for fold in leave_one_domain_out(public):
+    for fold in leave_one_domain_out(public, domains=domains):
         print(f"Trained without {fold.domain}", file=sys.stderr)
         held_out = capped(fold.held_out, None)
         sides = [[review for review in held_out if review.label == label] for label in SIGNS]

@@ -1,6 +1,6 @@
 """The figures of docs/accuracy.md, for the case base in RTS_HOME.
 
-    python -m tests.benchmarks.accuracy [--check FOLDER] [--systems NAME...] [--facts PAGE...] [--lodo]
+    python -m tests.benchmarks.accuracy [--check FOLDER] [--systems NAME...] [--facts PAGE...] [--lodo ...]
 
 FOLDER holds reviews/, short/, targets/, posts/, facts/ and teach/, each with labelled JSON Lines files.
 """
@@ -143,12 +143,14 @@ def main():
         help="DistilBERT needs the train extra",
     )
     parser.add_argument("--facts", type=Path, nargs="+", help="pages that hold no opinion")
-    parser.add_argument("--lodo", action="store_true", help="train once without each public domain")
+    parser.add_argument(
+        "--lodo", nargs="*", metavar="DOMAIN", help="train once without each public domain, or each of these"
+    )
     options = parser.parse_args()
     if options.check:
         check(options.check, options.systems, options.facts)
-    if options.lodo:
-        ablation.leave_each_domain_out()
+    if options.lodo is not None:
+        ablation.leave_each_domain_out(options.lodo or None)
 
 
 if __name__ == "__main__":

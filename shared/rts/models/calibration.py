@@ -1,53 +1,56 @@
 """Combines the two models' logits. The weights are fitted on texts that neither model was trained on."""
 
+from typing import NamedTuple
+
 import msgspec
 import numpy as np
 
 from rts.arrays import Array
 from rts.tables import Logits
 
-_SHORT_TOKENS = 45  # At this length a text counts as half short.
-_MOST_TERM_LOGIT = 4.0  # The term model's opinion and conflict grow without bound, and say no more past this.
+_SHORT_TOKENS, _LONG_TOKENS = 45, 300  # At these lengths a text counts as half short, and as half long.
+_CAP = 4.0  # Some inputs grow without bound, and say no more past this size.
 
 
-def shortness(lengths: Array) -> Array:
-    """From 1 for a few words down to 0 for a long text. Each model is trusted differently at either end."""
-    shares: Array = 1 / (1 + (lengths / _SHORT_TOKENS) ** 2)
-    return shares
+class Predictions(NamedTuple):
+    """What both models make of some texts. Each array is (texts,)."""
+
+    terms: Logits
+    encoder: Logits
+    support: Array  # The log of the total weight of a long text's passages; 0 for a text read whole
+    lengths: Array  # In tokens
 
 
-def polarity_features(terms: Logits, encoder: Logits, short: Array) -> Array:
-    """float64 (features, texts), as are the other two kinds."""
-    return np.array(
-        [
-            terms.polarity * (1 - short),
-            terms.polarity * short,
-            encoder.polarity * (1 - short),
-            encoder.polarity * short,
-            np.ones_like(short),
-        ]
-    )
+def length_classes(lengths: Array) -> Array:
+    """(3, texts): how far each text is short, middling and long. The three sum to 1."""
+    short, long = 1 / (1 + (lengths / _SHORT_TOKENS) ** 2), 1 - 1 / (1 + (lengths / _LONG_TOKENS) ** 4)
+    return np.array([short, 1 - short - long, long])
 
 
-def opinion_features(terms: Logits, encoder: Logits, short: Array, polarity: Array) -> Array:
-    either = np.array(
-        [np.ones_like(short), _capped(terms.opinion), encoder.opinion, _capped(np.abs(polarity))]
-    )
-    return np.concatenate([either * (1 - short), either * short])
+def _by_length(features: list[Array], lengths: Array) -> Array:
+    """(3 * features, texts): each feature once for each length class, since each model is best at some."""
+    return np.concatenate([feature * length_classes(lengths) for feature in features])
 
 
-def mixed_features(terms: Logits, encoder: Logits, short: Array, polarity: Array) -> Array:
-    return np.array([np.ones_like(short), short, _capped(terms.mixed), encoder.mixed, np.abs(polarity)])
+def polarity_features(found: Predictions) -> Array:
+    """There is no constant, so that a text of which neither model says anything has no sign."""
+    return _by_length([found.terms.polarity, found.encoder.polarity], found.lengths)
+
+
+def opinion_features(found: Predictions, polarity: Array) -> Array:
+    terms, support, strength = np.clip([found.terms.opinion, found.support, np.abs(polarity)], -_CAP, _CAP)
+    by_length = _by_length([np.ones_like(polarity), found.encoder.opinion, terms], found.lengths)
+    return np.array([*by_length, support, strength * length_classes(found.lengths)[0]])
+
+
+def mixed_features(found: Predictions, polarity: Array) -> Array:
+    return np.array([*length_classes(found.lengths), found.encoder.mixed, np.abs(polarity)])
 
 
 def weighted_sum(weights: Array, features: Array) -> Array:
     """Added strictly in order. The rounding of a matrix product would depend on how many texts there are."""
     sums: Array = (weights[:, None] * features).cumsum(0)[-1]
     return sums
-
-
-def _capped(logits: Array) -> Array:
-    return logits.clip(-_MOST_TERM_LOGIT, _MOST_TERM_LOGIT)
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -59,16 +62,11 @@ class Calibration(msgspec.Struct, frozen=True):
     target_polarity: float  # What the encoder's logit is multiplied by
     target_opinion: float  # What is added to the encoder's logit
 
-    def combine(self, terms: Logits, encoder: Logits, lengths: Array) -> Logits:
-        short = shortness(lengths)
-        polarity = weighted_sum(self.polarity, polarity_features(terms, encoder, short))
-        return Logits(
-            polarity,
-            weighted_sum(self.opinion, opinion_features(terms, encoder, short, polarity)),
-            weighted_sum(self.mixed, mixed_features(terms, encoder, short, polarity)),
-        )
+    def combine(self, found: Predictions) -> Logits:
+        polarity = weighted_sum(self.polarity, polarity_features(found))
+        opinion = weighted_sum(self.opinion, opinion_features(found, polarity))
+        return Logits(polarity, opinion, weighted_sum(self.mixed, mixed_features(found, polarity)))
 
     def term_shares(self, lengths: Array) -> Array:
         """What the term model's polarity is multiplied by."""
-        short = shortness(lengths)
-        return weighted_sum(self.polarity[:2], np.array([1 - short, short]))
+        return weighted_sum(self.polarity[:3], length_classes(lengths))

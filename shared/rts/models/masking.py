@@ -10,6 +10,7 @@ from rts.records import Span
 # takes the first again.
 PLACEHOLDERS = "ΔΘΞΨ"
 _WORD = re.compile(r"(?<!\S)[^\w\s]*[^\W\d]\S*")  # Not a number, as in "Galaxy 9"
+_HANDLE = re.compile(r"(?<=[^\W\d_] )@(\w+)")  # After a word
 _PADDING = "\N{WORD JOINER}"  # Both tokenizers pass over it.
 
 
@@ -23,6 +24,18 @@ def is_proper_name(target: str, text: str, spans: Sequence[Span]) -> bool:
     words = (_WORD.findall(spelling) for spelling in [*spellings_of(target), *written])
     is_handle = any("@" in text[max(start - 1, 0) : start + 1] for start, _ in spans)
     return is_handle or any(its[-1] != its[-1].lower() for its in words if its)
+
+
+def hide_names(text: str, targets: Sequence[str], mentions: Sequence[Sequence[Span]]) -> str:
+    """The text with those of its targets that are names masked."""
+    pairs = zip(targets, mentions, strict=True)
+    names = [spans for target, spans in pairs if spans and is_proper_name(target, text, spans)]
+    if not names:
+        return text
+    # Handles are otherwise passed over, and what a sentence says of one would then seem to be about a target.
+    starts = {start for spans in names for start, _ in spans}
+    others = [match.span(1) for match in _HANDLE.finditer(text) if starts.isdisjoint(range(*match.span()))]
+    return mask(text, [*names, others])
 
 
 def mask(text: str, names: Sequence[Sequence[Span]]) -> str:

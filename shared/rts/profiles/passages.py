@@ -16,13 +16,24 @@ PASSAGE_CHARACTERS = 1_100  # About what the encoder reads at once
 MOST_PASSAGES = 5  # Besides the one of the text's two ends
 _BUDGET = 2_400  # Characters. No further passage is taken once this many are.
 _OPENING = 370  # Characters, of the passage that holds the two ends
-_PER_CHARACTER = 0.005  # Evidence added to every sentence, so that a review's plain ones stay with it
+_FULL_SIZE = 250  # Characters. A shorter passage counts for less.
+_LEAST_EVIDENCE = 0.1  # A floor, since the encoder may find opinion where terms find none
+_PER_TOKEN = 0.025  # Evidence added to all text, so that a review's plain ones stay with it
 _BETWEEN_PARAGRAPHS, _WITHIN_PARAGRAPH = 0.6, 2.5  # The evidence that it takes to start or end a passage
 
 
 class Passage(NamedTuple):
     spans: list[Span]  # Read as one text
     evidence: float  # That it holds opinion, by the term model
+
+    @property
+    def size(self) -> int:
+        return sum(end - start for start, end in self.spans)
+
+    @property
+    def promise(self) -> float:
+        """How likely it is to hold a long text's verdict. A heading or a passing remark seldom does."""
+        return float(np.logaddexp(_LEAST_EVIDENCE, self.evidence)) * min(self.size / _FULL_SIZE, 1)
 
     def text_in(self, text: str) -> str:
         return " ".join(text[start:end] for start, end in self.spans)
@@ -33,12 +44,12 @@ def choose(length: int, sentences: Sentences, row: int) -> list[Passage]:
     if length <= PASSAGE_CHARACTERS:
         return [Passage([(0, length)], 0.0)]
     its = slice(*sentences.offsets[row : row + 2])
+    evidence = sentences.evidence[its] + _PER_TOKEN * sentences.sizes[its]
     bounds = np.append(sentences.starts[its], sentences.ends[its][-1])  # Each sentence runs up to the next.
-    evidence = sentences.evidence[its] + _PER_CHARACTER * np.diff(bounds)
     chosen, size = [], 0
-    for passage in sorted(segments(bounds, sentences.breaks[its], evidence), key=lambda p: -p.evidence):
+    for passage in sorted(segments(bounds, sentences.breaks[its], evidence), key=lambda p: -p.promise):
         chosen.append(passage)
-        size += sum(end - start for start, end in passage.spans)
+        size += passage.size
         if size >= _BUDGET or len(chosen) == MOST_PASSAGES:
             break
     # A verdict often comes first or last, in words that the term model does not know.

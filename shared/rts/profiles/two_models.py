@@ -10,6 +10,7 @@ from rts.arrays import Array, sigmoid
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models.base import Model
+from rts.models.calibration import Predictions
 from rts.profiles import passages
 from rts.profiles.learned import LearnedProfile, Prediction
 from rts.profiles.passages import Passage
@@ -19,9 +20,8 @@ from rts.tables import Logits, Sentences
 # phrase decides, nor so long that they may have been drawn to the wrong part of it.
 _SETTLED_TOKENS = (45, 450)
 _SETTLED_POLARITY, _SETTLED_OPINION, _SETTLED_MIXED = 3.0, 1.0, -1.0
-# A passage's weight: how sharply it rises with the encoder's opinion logit, where it reaches half, and the
-# power of the term model's evidence.
-_OPINION_SLOPE, _HALF_OPINION, _EVIDENCE_POWER = 2.0, 3.0, 1.0
+# How sharply a passage's weight rises with the encoder's opinion logit, and where it reaches half
+_OPINION_SLOPE, _HALF_OPINION = 1.5, 5.0
 
 
 class TwoModelProfile(LearnedProfile):
@@ -35,10 +35,9 @@ class TwoModelProfile(LearnedProfile):
         if not len(rows):
             return Prediction(terms, sentence_weights)
 
-        encoded, spreads = read(version.encoder, texts, batch.sentences, rows.tolist())
+        found, spreads = consult(version.encoder, texts, terms, batch.sentences, rows)
         logits = np.array(astuple(terms))
-        combined = calibration.combine(Logits(*logits[:, rows]), encoded, lengths[rows])
-        logits[:, rows] = astuple(combined)
+        logits[:, rows] = astuple(calibration.combine(found))
 
         weights, offsets = sentence_weights.copy(), batch.sentences.offsets
         shares = calibration.term_shares(lengths[rows])
@@ -57,28 +56,31 @@ def settled(terms: Logits, lengths: Array) -> Array:
     return found
 
 
-def read(
-    model: Model, texts: Sequence[str], sentences: Sentences, rows: Sequence[int]
-) -> tuple[Logits, list[Array]]:
-    """The logits of some texts, from their passages, and for each the share that comes from each sentence."""
-    chosen = [passages.choose(len(texts[row]), sentences, row) for row in rows]
-    found = model.predict([p.text_in(texts[row]) for row, its in zip(rows, chosen, strict=True) for p in its])
-    by_passage = iter(np.transpose(astuple(found)))
-    means, spreads = [], []
-    for row, its in zip(rows, chosen, strict=True):
-        logits = np.array(list(islice(by_passage, len(its))))
-        weights = passage_weights(logits[:, 1], np.array([passage.evidence for passage in its]))
-        means.append(weights @ logits)
-        spreads.append(weights @ [_coverage(passage, sentences, row) for passage in its])
-    return Logits(*np.transpose(means)), spreads
+def consult(
+    model: Model, texts: Sequence[str], terms: Logits, sentences: Sentences, rows: Array
+) -> tuple[Predictions, list[Array]]:
+    """Ask a second model about some of the texts. Also gives each sentence's share in each of its answers."""
+    chosen = {row: passages.choose(len(texts[row]), sentences, row) for row in rows.tolist()}
+    answers = model.predict([passage.text_in(texts[row]) for row, its in chosen.items() for passage in its])
+    by_passage = iter(np.transpose(astuple(answers)))
+    means, support, spreads = [], [], []
+    for row, its in chosen.items():
+        logits = np.array(list(islice(by_passage, len(its))))  # (passages, 3)
+        promise = [passage.promise for passage in its] if len(its) > 1 else [1.0]
+        weights = passage_weights(logits[:, 1], np.array(promise))
+        means.append(np.average(logits, axis=0, weights=weights))
+        spreads.append(np.average([_coverage(p, sentences, row) for p in its], axis=0, weights=weights))
+        support.append(np.log(weights.sum()) if len(its) > 1 else 0.0)
+    asked = Logits(*(values[rows] for values in astuple(terms)))
+    return Predictions(
+        asked, Logits(*np.transpose(means)), np.array(support), sentences.text_lengths()[rows]
+    ), spreads
 
 
-def passage_weights(opinion: Array, evidence: Array) -> Array:
-    """A passage counts as far as both models find opinion in it. The weights sum to 1."""
-    weights = sigmoid(_OPINION_SLOPE * (opinion - _HALF_OPINION)) + 1e-9
-    weights *= np.logaddexp(0, evidence).clip(0.1) ** _EVIDENCE_POWER
-    shares: Array = weights / weights.sum()
-    return shares
+def passage_weights(opinion: Array, promise: Array) -> Array:
+    """A passage counts as far as both models find opinion in it."""
+    weights: Array = sigmoid(_OPINION_SLOPE * (opinion - _HALF_OPINION)) * promise + 1e-12
+    return weights
 
 
 def _coverage(passage: Passage, sentences: Sentences, row: int) -> Array:

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from rts.arrays import offsets_of, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
-from rts.models.masking import is_proper_name, mask
+from rts.models.masking import hide_names
 from rts.profiles import PROFILES
-from rts.records import Document, Span
+from rts.records import Document
 from rts.text.language import identify_all
 from rts.text.mentions import mentions
 from rts.text.tokens import FACE, WORD
@@ -20,7 +20,7 @@ def tokenize(batch: Batch, version: Version) -> Batch:
     found = {row: mentions(originals[row], d.targets) for row, d in enumerate(batch.documents) if d.targets}
     masked = originals.copy()
     for row, spans in found.items():
-        masked[row] = _hide_names(originals[row], batch.documents[row].targets, spans)
+        masked[row] = hide_names(originals[row], batch.documents[row].targets, spans)
 
     texts = masked if profile.hides_names else originals
     tokens = profile.tokenize(texts, version)
@@ -42,11 +42,6 @@ def tokenize(batch: Batch, version: Version) -> Batch:
         altered={row: text for row, text in enumerate(judged) if text != originals[row] and not reasons[row]},
         tokens=tokens,
     )
-
-
-def _hide_names(text: str, targets: tuple[str, ...], found: list[list[Span]]) -> str:
-    pairs = zip(targets, found, strict=True)
-    return mask(text, [spans for target, spans in pairs if spans and is_proper_name(target, text, spans)])
 
 
 def _with_text(document: Document) -> Document:

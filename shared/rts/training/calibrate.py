@@ -3,7 +3,6 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,28 +10,25 @@ from scipy.optimize import brentq
 
 from rts.arrays import Array, concatenate, sigmoid
 from rts.models import calibration, logistic
-from rts.models.calibration import Calibration
+from rts.models.calibration import Calibration, Predictions
 from rts.models.encoder import Encoder
 from rts.models.masking import mask
 from rts.models.terms.model import TermModel
 from rts.models.terms.sentences import sentences_of
 from rts.profiles import targets, two_models
-from rts.tables import Logits
 from rts.training.corpus import HELD_OUT_SOURCES, PROSE_SOURCES
 from rts.training.examples import Example
 
 _TEXTS_OF_A_LABEL = 300  # From each group of sources
-_LONG_TEXTS, _PARAGRAPHS = 120, (4, 16)  # Long factual texts are made by joining this many paragraphs.
+_LONG_REVIEW = 1_500  # Characters
+_LONG_TEXTS, _PARAGRAPHS = 120, (6, 36)  # Pages of fact are made, with and without a review in them.
 # Sources that were held out whole are the best guide to new text. The others count this much.
 _SEEN_SOURCE_WEIGHT = 0.4
 _MIXED_SHARE = 0.15  # The weight of mixed reviews against all others, which sets how readily `mixed` is said
+# How much more a neutral text weighs, and a neutral target. The models see opinion too readily in unfamiliar
+# text, so these are about the most that costs the held-out sources no macro-F1.
+_NEUTRAL_TEXT, _NEUTRAL_TARGET = 1.5, 2.2
 _PENALTY = 1.0
-
-
-class Predictions(NamedTuple):
-    terms: Logits
-    encoder: Logits
-    lengths: Array
 
 
 def calibrate(held_out: Sequence[Example], terms: TermModel, encoder: Encoder, seed: int) -> Calibration:
@@ -47,25 +43,35 @@ def sample(held_out: Sequence[Example], rng: random.Random) -> list[Example]:
     groups: defaultdict[tuple[str, str], list[Example]] = defaultdict(list)
     for example in held_out:
         group = example.source if example.source in HELD_OUT_SOURCES else example.source.partition("/")[0]
+        if example.is_review and len(example.text) > _LONG_REVIEW:
+            group = "long reviews"
         if example.label and not example.targets:
             groups[group, example.label].append(replace(example, source=group))
     chosen = [e for its in groups.values() for e in rng.sample(its, min(len(its), _TEXTS_OF_A_LABEL))]
     prose = [example.text for example in held_out if example.source in PROSE_SOURCES]
-    pages = ("\n\n".join(rng.choices(prose, k=rng.randint(*_PARAGRAPHS))) for _ in range(_LONG_TEXTS))
-    return chosen + [Example(text=page, source="pages", label="neutral") for page in pages]
+    reviews = [e for e in chosen if e.source in HELD_OUT_SOURCES and e.is_review and e.label != "mixed"]
+
+    def page(*inserted: str) -> str:
+        paragraphs = [*inserted, *rng.choices(prose, k=rng.randint(*_PARAGRAPHS))]
+        return "\n\n".join(rng.sample(paragraphs, len(paragraphs)))
+
+    plain = [Example(text=page(), source="pages", label="neutral") for _ in range(_LONG_TEXTS)]
+    buried = [replace(e, text=page(e.text), source="pages") for e in rng.sample(reviews, _LONG_TEXTS)]
+    return chosen + plain + buried
 
 
 def predict(texts: list[str], terms: TermModel, encoder: Encoder) -> Predictions:
     sentences = concatenate([sentences_of(reading) for reading in terms.read_all(texts)])
-    encoded, _ = two_models.read(encoder, texts, sentences, range(len(texts)))
-    return Predictions(terms.predict(texts), encoded, sentences.text_lengths())
+    return two_models.consult(encoder, texts, terms.predict(texts), sentences, np.arange(len(texts)))[0]
 
 
 def label_weights(sources: Sequence[str], labels: Sequence[str | None]) -> Array:
     """Each label of each source weighs the same, unless it has too few texts to say much."""
     pairs = list(zip(sources, labels, strict=True))
     counts = Counter(pairs)
-    unseen = np.array([source in HELD_OUT_SOURCES or source == "pages" for source in sources])
+    unseen = np.array(
+        [source in HELD_OUT_SOURCES or source in ("pages", "long reviews") for source in sources]
+    )
     evened = np.array([_TEXTS_OF_A_LABEL / max(counts[pair], _LONG_TEXTS) for pair in pairs])
     weights: Array = evened * np.where(unseen, 1, _SEEN_SOURCE_WEIGHT)
     return weights
@@ -75,21 +81,21 @@ def fit_documents(examples: Sequence[Example], predictions: Predictions) -> tupl
     """The weights of polarity, opinion and mixed."""
     labels = np.array([example.label for example in examples])
     weights = label_weights([example.source for example in examples], labels.tolist())
-    inputs = (predictions.terms, predictions.encoder, calibration.shortness(predictions.lengths))
 
     def fit(features: Array, label: Array, used: Array) -> Array:
         return logistic.fit(features.T, label, weights * used, _PENALTY, steps=300)
 
-    features = calibration.polarity_features(*inputs)
+    features = calibration.polarity_features(predictions)
     polarity = fit(features, labels == "positive", np.isin(labels, ["positive", "negative"]))
     logits = calibration.weighted_sum(polarity, features)
-    opinion = fit(calibration.opinion_features(*inputs, logits), labels != "neutral", labels != "mixed")
+    used = np.where(labels == "neutral", _NEUTRAL_TEXT, labels != "mixed")
+    opinion = fit(calibration.opinion_features(predictions, logits), labels != "neutral", used)
     is_mixed, others = labels == "mixed", np.isin(labels, ["positive", "negative"])
     boost = _MIXED_SHARE * weights[others].sum() / weights[is_mixed].sum()
     return (
         polarity,
         opinion,
-        fit(calibration.mixed_features(*inputs, logits), is_mixed, others + boost * is_mixed),
+        fit(calibration.mixed_features(predictions, logits), is_mixed, others + boost * is_mixed),
     )
 
 
@@ -104,5 +110,6 @@ def fit_targets(examples: Sequence[Example], encoder: Encoder) -> tuple[float, f
     (scale,) = logistic.fit(logits.polarity[:, None], labels == "positive", polar, _PENALTY)
     # Only a source that has neutral targets can say where opinion begins.
     weights *= np.isin(sources, np.array(sources)[labels == "neutral"])
+    weights[labels == "neutral"] *= _NEUTRAL_TARGET
     shift = brentq(lambda by: weights @ (sigmoid(logits.opinion + by) - (labels != "neutral")), -10, 10)
     return float(scale), float(shift)

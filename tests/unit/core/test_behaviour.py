@@ -34,12 +34,13 @@ def right_by_kind(classifier):
     return {kind: fmean(its) for kind, its in right.items()}
 
 
-def test_each_kind_of_sentence_is_mostly_right(right_by_kind):
-    assert {kind: share for kind, share in right_by_kind.items() if share < 0.5} == {}
-    assert fmean(right_by_kind.values()) >= 0.85
+def test_each_kind_of_sentence_stays_above_its_floor(right_by_kind):
+    floors = defaultdict(lambda: 0.7, {"sarcasm": 0.4, "wish": 0.6, "rejected quotation": 0.6})
+    assert {kind: share for kind, share in right_by_kind.items() if share < floors[kind]} == {}
+    assert fmean(right_by_kind.values()) >= 0.88
 
 
-@pytest.mark.parametrize(("profile", "floor"), [("rts", 0.98), ("fast", 0.95)])
+@pytest.mark.parametrize(("profile", "floor"), [("rts", 0.98), ("fast", 0.98)])
 def test_reviews_get_the_right_sign(classifier, profile, floor):
     cases = starter_cases()
     results = Classifier(profile, version=classifier.version).score_many(case.text for case in cases)

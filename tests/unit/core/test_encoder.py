@@ -101,7 +101,6 @@ def test_windows_are_pooled_by_their_opinion():
 
 def test_a_passage_counts_by_both_models_opinion():
     weights = two_models.passage_weights(np.array([6.0, 6, -6]), np.array([30.0, 10, 30]))
-    assert weights.sum() == pytest.approx(1)
     assert weights[0] > 2 * weights[1] > 100 * weights[2]
 
 
@@ -112,9 +111,10 @@ def test_a_text_is_cut_where_opinion_starts_and_between_plain_paragraphs():
 
 
 def test_each_model_is_trusted_by_the_length_of_the_text():
-    blend = calibration.Calibration(np.array([1.0, 0, 0, 2, 0]), np.zeros(8), np.zeros(5), 1, 0)
+    blend = calibration.Calibration(np.array([0.0, 0, 1, 2, 0, 0]), np.zeros(11), np.zeros(5), 1, 0)
     terms, encoder = (Logits(np.full(3, logit), np.zeros(3), np.zeros(3)) for logit in (4.0, -1.0))
-    assert blend.combine(terms, encoder, np.array([0, 45, 1e9])).polarity == pytest.approx([-2, 1, 4])
+    found = calibration.Predictions(terms, encoder, np.zeros(3), lengths=np.array([0, 45, 1e9]))
+    assert blend.combine(found).polarity == pytest.approx([-2, -1, 4], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,7 @@ def test_a_review_is_found_anywhere_in_pages_of_fact(classifier, place, review, 
             "negative",
             "positive",
         ),
+        ("Big thanks to @acme for the refund, and shame on @zenith", "positive", "negative"),
         ("Acme is based in Leeds. I hate my horrible Zenith.", "neutral", "negative"),
     ],
 )
@@ -128,3 +129,10 @@ def test_a_review_with_its_translation_is_judged_on_the_english(classifier):
     result = classifier.score(f"{original}\n\n(Translated by Google)\n{english}")
     assert (result.label, result.language) == ("negative", "en")
     assert result.text[slice(*result.passages[0].span)] == english
+
+
+def test_what_is_said_of_another_handle_is_not_about_the_target(classifier):
+    assert (
+        classifier.score("So fed up with @tern, really adore @brillo", ["tern"]).targets[0].label
+        == "negative"
+    )
