@@ -1,4 +1,4 @@
-"""The second stage: ranks the known domains by their likeness to each document."""
+"""The second stage: ranks the known domains by their similarity to each document."""
 
 from rts import stages
 from rts.settings import Settings

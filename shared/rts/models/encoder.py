@@ -60,7 +60,7 @@ class Encoder:
         self._session = onnxruntime.InferenceSession(
             bytes(model), options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
         )
-        self._tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
+        self.tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
 
     def read(self, passages: Sequence[str]) -> list[Pieces]:
         distinct = list(dict.fromkeys(passages))
@@ -74,7 +74,7 @@ class Encoder:
 
     def _read(self, passage: str) -> Pieces:
         """Each passage runs alone: int8 takes its scale from the input, so a batch would change results."""
-        encoding = self._tokenizer.encode(passage)
+        encoding = self.tokenizer.encode(passage)
         ids, spans = truncated(encoding.ids, encoding.offsets)
         return Pieces(spans, self._session.run(None, {"ids": ids[None]})[0][0])
 

@@ -17,7 +17,7 @@ Phrases = Iterable[tuple[str, Sentiment]]
 
 _BY_SIGN: dict[int, Sentiment] = {-1: "negative", 0: "neutral", 1: "positive"}
 _BY_TAG: dict[str, Sentiment] = {"NEG": "negative", "NEU": "neutral", "POS": "positive"}
-_DECISION = re.compile(r"""["']([^{}]+?)["']: ["'](positive|negative|neutral)""")
+_DECISION = re.compile(r"""(?:\{|, )["']([^{}]+?)["']: ["'](positive|negative|neutral)""")
 _COMPARED = re.compile(r">([^<>]+):\[OBJECT_[AB]\]")
 _DETERMINERS, _NEAR = ("the", "my", "a", "your"), 6  # Words
 _COMMON_ASPECT = 8  # A word that is marked as an aspect this often is taken to be one wherever it stands.
