@@ -245,6 +245,7 @@ def main():
     parts = [PARTS[name] for name in parser.parse_args().parts or PARTS]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or a cold start would mostly time the compiler.
         os.environ["RTS_HOME"] = str(folder / "home")
         print("| work; baseline | RTS | baseline | baseline / RTS |\n|---|---|---|---|")
         row("fetch and index; the limit", process(*RTS, "casebase", "fetch")[0], 60, "s")

@@ -12,7 +12,7 @@ _SHORT_TOKENS, _LONG_TOKENS = 45, 300  # At these lengths a text counts as half 
 _CAP = 4.0  # Some inputs grow without bound, and say no more past this size.
 
 
-class Predictions(NamedTuple):
+class CombinerInput(NamedTuple):
     """What both models make of some texts. Each array is (texts,)."""
 
     terms: Logits
@@ -32,18 +32,18 @@ def _by_length(features: list[Array], lengths: Array) -> Array:
     return np.concatenate([feature * length_classes(lengths) for feature in features])
 
 
-def polarity_features(found: Predictions) -> Array:
+def polarity_features(found: CombinerInput) -> Array:
     """There is no constant, so that a text of which neither model says anything has no sign."""
     return _by_length([found.terms.polarity, found.encoder.polarity], found.lengths)
 
 
-def opinion_features(found: Predictions, polarity: Array) -> Array:
+def opinion_features(found: CombinerInput, polarity: Array) -> Array:
     terms, support, strength = np.clip([found.terms.opinion, found.support, np.abs(polarity)], -_CAP, _CAP)
     by_length = _by_length([np.ones_like(polarity), found.encoder.opinion, terms], found.lengths)
     return np.array([*by_length, support, strength * length_classes(found.lengths)[0]])
 
 
-def mixed_features(found: Predictions, polarity: Array) -> Array:
+def mixed_features(found: CombinerInput, polarity: Array) -> Array:
     return np.array([*length_classes(found.lengths), found.encoder.mixed, np.abs(polarity)])
 
 
@@ -62,7 +62,7 @@ class Calibration(msgspec.Struct, frozen=True):
     target_polarity: float  # What the encoder's logit is multiplied by
     target_opinion: float  # What is added to the encoder's logit
 
-    def combine(self, found: Predictions) -> Logits:
+    def combine(self, found: CombinerInput) -> Logits:
         polarity = weighted_sum(self.polarity, polarity_features(found))
         opinion = weighted_sum(self.opinion, opinion_features(found, polarity))
         return Logits(polarity, opinion, weighted_sum(self.mixed, mixed_features(found, polarity)))

@@ -22,7 +22,9 @@ _PER_TOKEN = 0.025  # Evidence added to all text, so that a review's plain ones 
 _BETWEEN_PARAGRAPHS, _WITHIN_PARAGRAPH = 0.6, 2.5  # The evidence that it takes to start or end a passage
 
 
-class Passage(NamedTuple):
+class Candidate(NamedTuple):
+    """A passage that the encoder may read."""
+
     spans: list[Span]  # Read as one text
     evidence: float  # That it holds opinion, by the term model
 
@@ -39,10 +41,10 @@ class Passage(NamedTuple):
         return " ".join(text[start:end] for start, end in self.spans)
 
 
-def choose(length: int, sentences: Sentences, row: int) -> list[Passage]:
+def choose(length: int, sentences: Sentences, row: int) -> list[Candidate]:
     """The passages of one text of the batch, which is `length` characters long."""
     if length <= PASSAGE_CHARACTERS:
-        return [Passage([(0, length)], 0.0)]
+        return [Candidate([(0, length)], 0.0)]
     its = slice(*sentences.offsets[row : row + 2])
     evidence = sentences.evidence[its] + _PER_TOKEN * sentences.sizes[its]
     bounds = np.append(sentences.starts[its], sentences.ends[its][-1])  # Each sentence runs up to the next.
@@ -55,10 +57,10 @@ def choose(length: int, sentences: Sentences, row: int) -> list[Passage]:
     # A verdict often comes first or last, in words that the term model does not know.
     ends = _shortened(int(bounds[0]), int(bounds[-1]))
     in_ends = (bounds[:-1] < ends[0][1]) | (bounds[1:] > ends[-1][0])
-    return [*chosen, Passage(ends, float(evidence[in_ends].sum()))]
+    return [*chosen, Candidate(ends, float(evidence[in_ends].sum()))]
 
 
-def segments(bounds: Array, ends_paragraph: Array, evidence: Array) -> list[Passage]:
+def segments(bounds: Array, ends_paragraph: Array, evidence: Array) -> list[Candidate]:
     """Cut a text into runs of sentences that hold opinion, and into the plain paragraphs between them."""
     costs = np.where(ends_paragraph, _BETWEEN_PARAGRAPHS, _WITHIN_PARAGRAPH)
     opinion = (max_marginals(evidence, costs, np.zeros(1, int)) > 0).tolist()
@@ -71,7 +73,7 @@ def segments(bounds: Array, ends_paragraph: Array, evidence: Array) -> list[Pass
             or (breaks[following - 1] and not opinion[first])
             or edges[following + 1] - edges[first] > PASSAGE_CHARACTERS
         ):
-            found.append(Passage(_shortened(edges[first], edges[following]), sum(values[first:following])))
+            found.append(Candidate(_shortened(edges[first], edges[following]), sum(values[first:following])))
             first = following
     return found
 

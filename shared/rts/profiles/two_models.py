@@ -10,10 +10,10 @@ from rts.arrays import Array, sigmoid
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models.base import Model
-from rts.models.calibration import Predictions
+from rts.models.calibration import CombinerInput
 from rts.profiles import passages
 from rts.profiles.learned import LearnedProfile, Prediction
-from rts.profiles.passages import Passage
+from rts.profiles.passages import Candidate
 from rts.tables import Logits, Sentences
 
 # These were chosen on held-out texts. Terms settle a text that is neither a few words, where one turn of
@@ -43,13 +43,14 @@ class TwoModelProfile(LearnedProfile):
         shares = calibration.term_shares(lengths[rows])
         for row, share, spread in zip(rows, shares, spreads, strict=True):
             its = slice(offsets[row], offsets[row + 1])
+            # A sentence keeps its part of the term model's share, and gets its part of all the rest.
             weights[its] *= share
             weights[its] += spread * (logits[0, row] - weights[its].sum())
         return Prediction(Logits(*logits), weights)
 
 
 def settled(terms: Logits, lengths: Array) -> Array:
-    """bool (texts,): where the encoder would all but never change the term model's label."""
+    """bool (texts,): where the encoder would all but never change the term model's sign."""
     fewest, most = _SETTLED_TOKENS
     sure = (np.abs(terms.polarity) >= _SETTLED_POLARITY) & (terms.opinion >= _SETTLED_OPINION)
     found: Array = sure & (terms.mixed <= _SETTLED_MIXED) & (lengths >= fewest) & (lengths <= most)
@@ -58,7 +59,7 @@ def settled(terms: Logits, lengths: Array) -> Array:
 
 def consult(
     model: Model, texts: Sequence[str], terms: Logits, sentences: Sentences, rows: Array
-) -> tuple[Predictions, list[Array]]:
+) -> tuple[CombinerInput, list[Array]]:
     """Ask a second model about some of the texts. Also gives each sentence's share in each of its answers."""
     chosen = {row: passages.choose(len(texts[row]), sentences, row) for row in rows.tolist()}
     answers = model.predict([passage.text_in(texts[row]) for row, its in chosen.items() for passage in its])
@@ -72,9 +73,8 @@ def consult(
         spreads.append(np.average([_coverage(p, sentences, row) for p in its], axis=0, weights=weights))
         support.append(np.log(weights.sum()) if len(its) > 1 else 0.0)
     asked = Logits(*(values[rows] for values in astuple(terms)))
-    return Predictions(
-        asked, Logits(*np.transpose(means)), np.array(support), sentences.text_lengths()[rows]
-    ), spreads
+    lengths = sentences.text_lengths()[rows]
+    return CombinerInput(asked, Logits(*np.transpose(means)), np.array(support), lengths), spreads
 
 
 def passage_weights(opinion: Array, promise: Array) -> Array:
@@ -83,7 +83,7 @@ def passage_weights(opinion: Array, promise: Array) -> Array:
     return weights
 
 
-def _coverage(passage: Passage, sentences: Sentences, row: int) -> Array:
+def _coverage(passage: Candidate, sentences: Sentences, row: int) -> Array:
     """The share of a passage's characters that lie in each sentence of its text."""
     its = slice(*sentences.offsets[row : row + 2])
     starts, ends = sentences.starts[its], sentences.ends[its]

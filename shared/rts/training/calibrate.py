@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 
 from rts.arrays import Array, concatenate, sigmoid
 from rts.models import calibration, logistic
-from rts.models.calibration import Calibration, Predictions
+from rts.models.calibration import Calibration, CombinerInput
 from rts.models.encoder import Encoder
 from rts.models.masking import mask
 from rts.models.terms.model import TermModel
@@ -60,7 +60,7 @@ def sample(held_out: Sequence[Example], rng: random.Random) -> list[Example]:
     return chosen + plain + buried
 
 
-def predict(texts: list[str], terms: TermModel, encoder: Encoder) -> Predictions:
+def predict(texts: list[str], terms: TermModel, encoder: Encoder) -> CombinerInput:
     sentences = concatenate([sentences_of(reading) for reading in terms.read_all(texts)])
     return two_models.consult(encoder, texts, terms.predict(texts), sentences, np.arange(len(texts)))[0]
 
@@ -77,7 +77,7 @@ def label_weights(sources: Sequence[str], labels: Sequence[str | None]) -> Array
     return weights
 
 
-def fit_documents(examples: Sequence[Example], predictions: Predictions) -> tuple[Array, Array, Array]:
+def fit_documents(examples: Sequence[Example], predictions: CombinerInput) -> tuple[Array, Array, Array]:
     """The weights of polarity, opinion and mixed."""
     labels = np.array([example.label for example in examples])
     weights = label_weights([example.source for example in examples], labels.tolist())

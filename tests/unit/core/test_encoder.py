@@ -113,7 +113,7 @@ def test_a_text_is_cut_where_opinion_starts_and_between_plain_paragraphs():
 def test_each_model_is_trusted_by_the_length_of_the_text():
     blend = calibration.Calibration(np.array([0.0, 0, 1, 2, 0, 0]), np.zeros(11), np.zeros(5), 1, 0)
     terms, encoder = (Logits(np.full(3, logit), np.zeros(3), np.zeros(3)) for logit in (4.0, -1.0))
-    found = calibration.Predictions(terms, encoder, np.zeros(3), lengths=np.array([0, 45, 1e9]))
+    found = calibration.CombinerInput(terms, encoder, np.zeros(3), lengths=np.array([0, 45, 1e9]))
     assert blend.combine(found).polarity == pytest.approx([-2, -1, 4], abs=0.01)
 
 
