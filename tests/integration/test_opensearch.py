@@ -135,6 +135,13 @@ def test_a_worker_fetches_only_the_parts_that_it_uses_and_lacks(cases, version, 
     assert fetches(read_large)
 
 
+def test_the_bundled_encoder_is_not_uploaded(server, cases, version):
+    def is_there(part):
+        return server.exists(index="damage-parts", id=f"{version.manifest.parts[part]}-0")
+
+    assert (is_there("large"), is_there("encoder")) == (True, False)
+
+
 def test_a_cache_that_was_left_open_is_closed(cases, version, tmp_path):
     (cache := tmp_path / "cache/damage").mkdir(0o755, parents=True)
     cases.load(version.id, tmp_path)

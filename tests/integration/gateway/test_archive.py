@@ -178,7 +178,7 @@ def test_views_are_judged_on_the_subject_and_not_the_whole_document(archive, kee
             "url": "http://www.a.example",
         },
         {"id": 3, "text": "\U0001f50b\U0001f50b Excellent BATTERY life, I love it."},
-        {"id": 4, "text": "The life of the batteries is good."},
+        {"id": 4, "text": "The life of the batteries is good enough, I suppose."},
         {"id": 5, "text": "The battery is awful, and so is nearly everything else in my life."},
         {"id": 6, "text": PRAISE},
     )
@@ -220,7 +220,7 @@ def test_trends_count_by_date_and_by_the_label_toward_each_target(archive, keep)
     both = "The Norvane is excellent and I love it. The Quillo is terrible, an awful waste of money."
     keep(
         {"text": both, "targets": ["Norvane", "Quillo", "Absent"], "published": "2024-03-01"},
-        {"text": f"Norvane: {PRAISE}", "targets": ["NORVANE"], "published": "2024-04-10"},
+        {"text": f"I bought a Norvane. {PRAISE}", "targets": ["NORVANE"], "published": "2024-04-10"},
         {"text": COMPLAINT, "url": "https://www.a.example/1"},
         {"text": ""},
     )

@@ -14,7 +14,7 @@ from rts.casebase.opensearch.client import WRITE_SECONDS, outages
 from rts.errors import UnavailableError, UnknownVersionError
 
 MAPPINGS = {"dynamic": False, "properties": {"part": {"type": "keyword"}}}
-_CHUNK_BYTES = 2_000_000
+_CHUNK_BYTES = 300_000  # Chunks of megabytes linger in OpenSearch's heap, until it refuses every request.
 
 
 def upload(client: OpenSearch, index: str, digest: str, data: bytes | memoryview) -> None:

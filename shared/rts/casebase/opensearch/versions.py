@@ -14,6 +14,7 @@ from typing import Any, get_args
 import msgspec
 from opensearchpy import OpenSearch, exceptions
 
+from rts.casebase import bundle
 from rts.casebase.engine import IndexName
 from rts.casebase.files import PartFolder
 from rts.casebase.opensearch import parts
@@ -55,7 +56,9 @@ class OpenSearchCases:
             for segment, alias in self.damaged_indexes(version).items():
                 self._index_cases(version, segment, alias)
             for name, digest in _stored_parts(version.manifest).items():
-                parts.upload(self._client, self._chunks, digest, version.checked(name))
+                # Workers must run this release, so their wheel has the bundled encoder, which is large.
+                if (name, digest) != ("encoder", bundle.manifest().parts["encoder"]):
+                    parts.upload(self._client, self._chunks, digest, version.checked(name))
             self._client.index(
                 index=self._versions, id=version.id, body=msgspec.to_builtins(version.manifest), refresh=True
             )
