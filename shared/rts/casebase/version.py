@@ -4,7 +4,6 @@ The parts are `model`, `encoder`, and for each segment (`public`, and `own` if t
 of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
 """
 
-import hashlib
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -58,7 +57,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()[:12]
+        return digest_of(msgspec.json.encode(self, order="sorted"))[:12]
 
 
 class Version:

@@ -13,9 +13,8 @@ from rts.models import heads
 from rts.records import Span
 from rts.tables import Logits
 
-_OPENING = (
-    86  # Of a passage with too many word pieces, this many are read from its start, the rest from its end.
-)
+# Of a passage with too many word pieces, this many are read from its start, and the rest from its end.
+_OPENING = 86
 _MOST_THREADS = 8
 
 
@@ -80,9 +79,6 @@ class Encoder:
 
     def predict(self, texts: Sequence[str]) -> Logits:
         """Each text is read as one passage."""
-        return logits_of(self.read(texts))
-
-
-def logits_of(passages: Sequence[Pieces]) -> Logits:
-    means = np.array([pieces.logits.mean(0) for pieces in passages], np.float64).reshape(-1, heads.COUNT).T
-    return Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])
+        by_text = [pieces.logits.mean(0) for pieces in self.read(texts)]
+        means = np.array(by_text, np.float64).reshape(-1, heads.COUNT).T
+        return Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])

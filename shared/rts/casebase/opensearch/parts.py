@@ -2,14 +2,13 @@
 
 import base64
 import contextlib
-import hashlib
 import itertools
 from collections.abc import Iterator, Mapping
 
 from opensearchpy import OpenSearch, exceptions
 
 from rts.casebase import bundle
-from rts.casebase.files import PartFolder
+from rts.casebase.files import PartFolder, digest_of
 from rts.casebase.opensearch.client import WRITE_SECONDS, outages
 from rts.errors import UnavailableError, UnknownVersionError
 
@@ -46,7 +45,7 @@ class RemoteParts(Mapping[str, bytes | memoryview]):
     def __getitem__(self, name: str) -> bytes | memoryview:
         if name not in self._read:
             digest = self._digests[name]
-            intact = (data for data in self._copies(name) if hashlib.sha256(data).hexdigest() == digest)
+            intact = (data for data in self._copies(name) if digest_of(data) == digest)
             try:
                 self._read[name] = next(intact)
             except StopIteration:

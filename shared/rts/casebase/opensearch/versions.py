@@ -6,7 +6,6 @@ that can be found is whole.
 """
 
 import contextlib
-import hashlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -16,7 +15,7 @@ from opensearchpy import OpenSearch, exceptions
 
 from rts.casebase import bundle
 from rts.casebase.engine import IndexName
-from rts.casebase.files import PartFolder
+from rts.casebase.files import PartFolder, digest_of
 from rts.casebase.opensearch import parts
 from rts.casebase.opensearch.client import WRITE_SECONDS, create_index, explain, outages, request_bodies
 from rts.casebase.opensearch.search import OpenSearchEngine, count_cases
@@ -40,7 +39,7 @@ class OpenSearchCases:
     def _indexes(self, manifest: Manifest) -> dict[str, str]:
         def digest(segment: str) -> str:
             listed = "".join(manifest.parts[f"{segment}{suffix}"] for suffix in ("", ".rts", ".paper"))
-            return hashlib.sha256(listed.encode()).hexdigest()[:16]
+            return digest_of(listed.encode())[:16]
 
         return {
             name: f"{self._prefix}-cases-{digest(name)}"

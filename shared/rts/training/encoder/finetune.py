@@ -1,6 +1,5 @@
 """The training loop. It saves a checkpoint every few minutes, and carries on from one if it finds it."""
 
-import hashlib
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from rts.casebase.files import digest_of
 from rts.models import heads
 from rts.training.encoder.labels import Encoded, encode
 from rts.training.encoder.network import Network
@@ -84,9 +84,7 @@ def _batches(texts: list[Encoded], rng: random.Random) -> list[list[Encoded]]:
 
 def _fingerprint(batches: list[list[Encoded]]) -> str:
     """Names a checkpoint after its data, so that a run with other data starts afresh."""
-    return hashlib.sha256(b"".join(text.ids.tobytes() for batch in batches for text in batch)).hexdigest()[
-        :12
-    ]
+    return digest_of(b"".join(text.ids.tobytes() for batch in batches for text in batch))[:12]
 
 
 def _optimiser(network: Network) -> torch.optim.Optimizer:
