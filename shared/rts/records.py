@@ -18,7 +18,11 @@ MAX_TARGETS = MAX_TARGET_CHARACTERS = 1_000
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A post or review to score: `text`, or `html` to be reduced to its main text."""
+    """A post or review to score: `text`, or `html` to be reduced to its main text.
+
+    `about` holds names that its verdict counts for, even if it never mentions them. `aspects` asks for the
+    things that it praises or faults.
+    """
 
     text: str | None = None
     html: str | None = None
@@ -29,6 +33,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, fo
     channel: str = "default"
     profile: ProfileName | None = None
     targets: tuple[str, ...] = ()
+    about: tuple[str, ...] = ()
+    aspects: bool = False
     meta: dict[str, Any] = {}
 
 
@@ -89,12 +95,27 @@ class Evidence(msgspec.Struct, frozen=True, gc=False):
 
 
 class Target(msgspec.Struct, frozen=True):
-    """Sentiment toward one name. A name that is never mentioned is absent, with no score and no spans."""
+    """Sentiment toward one name. A name that is never mentioned is absent, with no score and no spans.
+
+    If the document is declared to be `about` the name, it is never absent: with no spans, it has the
+    document's verdict.
+    """
 
     name: str
     label: Label | Literal["absent"]
     score: float | None
     spans: list[Span]
+    about: bool = False
+
+
+class Aspect(msgspec.Struct, frozen=True, gc=False):
+    """A thing that is praised or faulted. `target` names the result's target that it is said of, if any."""
+
+    term: str
+    span: Span
+    label: Label
+    score: float
+    target: str | None = None
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -114,6 +135,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     cases: list[Case] = []
     evidence: Evidence | None = None
     targets: list[Target] = []
+    aspects: list[Aspect] = []
     title: str | None = None
     url: str | None = None
     published: str | None = None
@@ -177,9 +199,10 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     if document.text is None and document.html is None:
         raise InputError("the document has neither `text` nor `html`")
     check_topic_part("channel", document.channel)
-    if len(document.targets) > MAX_TARGETS:
-        raise InputError(f"the document has {len(document.targets):,} targets; the limit is {MAX_TARGETS:,}")
-    for target in document.targets:
+    targets = document.targets + document.about
+    if len(targets) > MAX_TARGETS:
+        raise InputError(f"the document has {len(targets):,} targets; the limit is {MAX_TARGETS:,}")
+    for target in targets:
         if len(target) > MAX_TARGET_CHARACTERS:
             raise InputError(f"a target with its aliases is over {MAX_TARGET_CHARACTERS:,} characters long")
         if not name_of(target):
