@@ -1,5 +1,6 @@
 """The user's cases as raw text: JSON Lines, a header and then a review a line."""
 
+import hashlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import msgspec
 
 from rts.casebase.files import digest_of
 from rts.errors import InputError, StoreError
+from rts.names import folded_name
 from rts.records import Review
 
 FORMAT = 1
@@ -40,6 +42,16 @@ class OwnCases:
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise StoreError(f"{self.path}:{number}: {error}; mend or delete that line") from None
         return reviews
+
+
+def fingerprint(text: str) -> int:
+    """A 64-bit hash of a text, whatever its capitals and spacing."""
+    return int.from_bytes(hashlib.sha256(" ".join(text.casefold().split()).encode()).digest()[:8])
+
+
+def identity(case: Review) -> tuple[str, str, str]:
+    """A case replaces an earlier one for which this is the same."""
+    return case.domain, case.text, folded_name(case.target or "")
 
 
 def encode(cases: Iterable[Review]) -> bytes:

@@ -1,7 +1,7 @@
 """The case base in RTS_HOME, as commands use it: its current version, and the changes that make a new one."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -53,26 +53,39 @@ class CaseBase:
             self._switch(model=put(wire.encode(model)), encoder=put(encoder) if encoder else "")
 
     def add(self, reviews: Sequence[Review]) -> int:
-        """Add cases, and say how many are new. A text that its domain already holds takes the new label."""
+        """Add cases, and say how many are new. A text that is already a case takes the new label."""
         for domain in {review.domain for review in reviews}:
             check_topic_part("domain", domain)
         with self._store.locked():
-            cases = {(case.domain, case.text): case for case in self.own_cases()}
+            cases = {own.identity(case): case for case in self.own_cases()}
             before = len(cases)
-            cases |= {(case.domain, case.text): replace(case, kind="reviews") for case in reviews}
+            for case in reviews:
+                cases.pop(identity := own.identity(case), None)  # The latest label comes last.
+                cases[identity] = replace(case, kind="reviews")
             own.check_limits(cases.values())
             self._switch(list(cases.values()))
             return len(cases) - before
 
-    def remove(self, domain: str) -> int:
-        """Remove the user's cases of one domain, and say how many there were."""
+    def remove(
+        self, domain: str | None = None, *, ids: Collection[str] = (), texts: Collection[str] = ()
+    ) -> int:
+        """Remove the user's cases that have one of these ids or texts, and say how many there were.
+
+        A `domain` narrows the choice. With neither ids nor texts, all of its cases go.
+        """
+        if domain is None and not ids and not texts:
+            raise InputError("say which cases to remove: a domain, ids or texts")
+        named, worded = set(ids), set(map(own.fingerprint, texts))
+
+        def is_chosen(case: Review) -> bool:
+            is_listed = case.id in named or own.fingerprint(case.text) in worded
+            return domain in (None, case.domain) and (is_listed or not (ids or texts))
+
         with self._store.locked():
             cases = self.own_cases()
-            kept = [case for case in cases if case.domain != domain]
+            kept = [case for case in cases if not is_chosen(case)]
             if len(kept) == len(cases):
-                raise InputError(
-                    f"you have added no cases to {domain!r}; `rts casebase list` shows your domains"
-                )
+                raise InputError("you have added no such cases; `rts casebase list` shows your domains")
             self._switch(kept)
             return len(cases) - len(kept)
 

@@ -114,7 +114,7 @@ def test_adding_again_changes_nothing_and_remove_undoes(taught):
     version = taught.current_id()
     assert (taught.add(JARGON), taught.current_id()) == (0, version)
     assert (taught.remove("sailing"), taught.current_id()) == (len(JARGON), bundle.manifest().id)
-    with pytest.raises(InputError, match="no cases"):
+    with pytest.raises(InputError, match="no such cases"):
         taught.remove("books")
 
 
