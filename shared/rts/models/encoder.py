@@ -1,8 +1,10 @@
 """The encoder: a small transformer, fine-tuned to judge passages and targets, and run by ONNX Runtime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,20 @@ class Pieces(NamedTuple):
 
     spans: Array  # int64 (pieces, 2), in the passage. The marks at either end have empty spans.
     logits: Array  # float32 (pieces, heads)
+    vector: Array  # float32 (width,): the mean of the last layer over all the pieces
+
+
+_remembered: ContextVar[dict["Encoder", dict[str, Pieces]]] = ContextVar("remembered")
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Within this, a passage is read once, though a verdict, targets and aspects may all ask about it."""
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 def truncated(ids: Sequence[int], spans: Sequence[Span]) -> tuple[Array, Array]:
@@ -62,20 +78,22 @@ class Encoder:
         self.tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
 
     def read(self, passages: Sequence[str]) -> list[Pieces]:
-        distinct = list(dict.fromkeys(passages))
-        threads = min(len(distinct), os.cpu_count() or 1, _MOST_THREADS)
+        read = _remembered.get({}).setdefault(self, {})
+        unread = [passage for passage in dict.fromkeys(passages) if passage not in read]
+        threads = min(len(unread), os.cpu_count() or 1, _MOST_THREADS)
         if threads > 1:
             with ThreadPoolExecutor(threads) as pool:
-                read = dict(zip(distinct, pool.map(self._read, distinct), strict=True))
+                read.update(zip(unread, pool.map(self._read, unread), strict=True))
         else:
-            read = {passage: self._read(passage) for passage in distinct}
+            read.update({passage: self._read(passage) for passage in unread})
         return [read[passage] for passage in passages]
 
     def _read(self, passage: str) -> Pieces:
         """Each passage runs alone: int8 takes its scale from the input, so a batch would change results."""
         encoding = self.tokenizer.encode(passage)
         ids, spans = truncated(encoding.ids, encoding.offsets)
-        return Pieces(spans, self._session.run(None, {"ids": ids[None]})[0][0])
+        logits, hidden = self._session.run(["logits", "hidden"], {"ids": ids[None]})
+        return Pieces(spans, logits[0], hidden[0].mean(0))
 
     def predict(self, texts: Sequence[str]) -> Logits:
         """Each text is read as one passage."""

@@ -6,6 +6,7 @@ from rts.arrays import Array, grouped, offsets_by, rounded, rows_of
 from rts.batch import Batch
 from rts.casebase.segment import describe
 from rts.casebase.version import Version
+from rts.models.encoder import reading_once
 from rts.profiles import PROFILES
 from rts.profiles.base import Verdicts
 from rts.profiles.targets import judge_targets
@@ -15,6 +16,7 @@ from rts.tables import Terms
 SHOWN_DOMAINS = 3
 
 
+@reading_once()
 def score(batch: Batch, version: Version) -> list[Result]:
     assert batch.terms is not None and batch.domains is not None
     verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
