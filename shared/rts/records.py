@@ -1,6 +1,7 @@
 """The records that users see: documents and labelled reviews in, results out."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -21,7 +22,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, fo
     """A post or review to score: `text`, or `html` to be reduced to its main text.
 
     `about` holds names that its verdict counts for, even if it never mentions them. `aspects` asks for the
-    things that it praises or faults.
+    things that it praises or faults. `archive_key` is set by `rts archive export`, so that the document
+    replaces itself when it is published again.
     """
 
     text: str | None = None
@@ -36,6 +38,21 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, fo
     about: tuple[str, ...] = ()
     aspects: bool = False
     meta: dict[str, Any] = {}
+    archive_key: str | None = None
+
+
+class Watched(msgspec.Struct, frozen=True, cache_hash=True, forbid_unknown_fields=True):
+    """A name on the watch list. It does not count inside one of the phrases in `exclusions`.
+
+    With `case_sensitive` unset, only a spelling that is an ordinary word, such as Spot, needs its capitals.
+    Every document from one of `sites`, which are hosts or the starts of URLs, is about the name.
+    """
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    case_sensitive: bool | None = None
+    exclusions: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
 
 
 class Review(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -98,7 +115,7 @@ class Target(msgspec.Struct, frozen=True):
     """Sentiment toward one name. A name that is never mentioned is absent, with no score and no spans.
 
     If the document is declared to be `about` the name, it is never absent: with no spans, it has the
-    document's verdict.
+    document's verdict. A `watched` target was not asked for, and is there because of the watch list.
     """
 
     name: str
@@ -106,6 +123,12 @@ class Target(msgspec.Struct, frozen=True):
     score: float | None
     spans: list[Span]
     about: bool = False
+    watched: bool = False
+
+    @property
+    def counts(self) -> bool:
+        """Whether the document mentions the name, or is declared to be about it."""
+        return bool(self.spans) or self.about
 
 
 class Aspect(msgspec.Struct, frozen=True, gc=False):
@@ -135,7 +158,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     cases: list[Case] = []
     evidence: Evidence | None = None
     targets: list[Target] = []
-    aspects: list[Aspect] = []
+    aspects: list[Aspect] | None = None  # None if they were not sought
     title: str | None = None
     url: str | None = None
     published: str | None = None
@@ -199,6 +222,8 @@ def accept(given: str | Document | Mapping[str, Any]) -> Document:
     if document.text is None and document.html is None:
         raise InputError("the document has neither `text` nor `html`")
     check_topic_part("channel", document.channel)
+    if document.archive_key is not None and not re.fullmatch("[0-9a-f]{32}", document.archive_key):
+        raise InputError("`archive_key` is not as `rts archive export` wrote it; restore or remove it")
     targets = document.targets + document.about
     if len(targets) > MAX_TARGETS:
         raise InputError(f"the document has {len(targets):,} targets; the limit is {MAX_TARGETS:,}")

@@ -52,13 +52,16 @@ class Packer:
 
     def pack(self, document: Document, file: str = "") -> Packed:
         """A document with no id or URL of its own is also told apart by its `file`."""
+        body = pack_document(document)
+        if document.archive_key:
+            source = f"archive:{document.archive_key}"
+            return Packed(_digest(source, body), source, body)
         if len(self._copies) >= MOST_COUNTED:  # A stream may never end.
             self._copies.clear()
             self._restarts += 1
         source = f"{file}@{self._restarts}" if self._restarts else file
         if source and (document.url or not _DERIVED_ID.fullmatch(str(document.id))):
             source = ""
-        body = pack_document(document)
         self._copies[digest := _digest(source, body)] += 1
         if (copy := self._copies[digest]) > 1:
             source = f"{source}#{copy}"

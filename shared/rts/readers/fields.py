@@ -21,6 +21,9 @@ _NAMES = {
     "published": "published datepublish datepublished publishedat publishdate publisheddate pubdate date "
     "reviewdate createdat createdutc createdtime created timestamp timestampms updated",
     "targets": "targets target",
+    "about": "about",
+    "aspects": "aspects",
+    "archive_key": "archivekey",
     "channel": "channel",
     "profile": "profile",
     "meta": "meta",

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from rts.errors import InputError
+from rts.names import name_of
 from rts.readers.dates import in_one_order, iso_date
 from rts.readers.fields import Key, Layout, first, layout_of, name_the_text, no_text, plain, value_at
 from rts.readers.options import Fields, Row
@@ -24,6 +25,12 @@ _USUAL = Fields()
 _MARKUP = re.compile(r"[\s\ufeff]*<(?:!doctype|!--|\?xml|[a-z][a-z0-9]*(?:\s[^<>]*)?/?>)", re.IGNORECASE)
 # How UTF-8 looks once it has been read as Latin-1 or Windows-1252. Only such text is worth ftfy's time.
 _MOJIBAKE = re.compile("[\xc2-\xf4][\x80-\xbf\u0152-\u0192\u02c6\u02dc\u2013-\u2122]")
+# The comma of "Acme, Inc." is part of the name.
+_BETWEEN_NAMES = re.compile(
+    r";|,(?!\s*(?:inc|incorporated|ltd|limited|llc|llp|l\.l\.c|l\.p|plc|corp|co|gmbh|s\.a|n\.a)\.?\s*(?:[,;|]|$))",
+    re.IGNORECASE,
+)
+_MOST_NAME_WORDS = 6
 _decode = msgspec.json.Decoder().decode
 
 
@@ -208,7 +215,7 @@ def _targets(value: Any, name: str) -> tuple[str, ...] | None:
         if value.startswith('["'):
             value = parse_json(value)
         else:
-            value = re.split("[,;]", value) if plain(name) == "targets" else [value]
+            value = _BETWEEN_NAMES.split(value) if plain(name) == "targets" else [value]
     if isinstance(value, list | tuple) and all(isinstance(target, str) for target in value):
         return tuple(filter(None, map(str.strip, value)))
     if plain(name) == "targets":
@@ -216,13 +223,27 @@ def _targets(value: Any, name: str) -> tuple[str, ...] | None:
     return None
 
 
-def _setting(role: str, value: Any, _: str) -> Any:
-    """`channel` and `profile` steer the pipeline. A value that could not means something else."""
+def _about(value: Any, name: str) -> tuple[str, ...] | None:
+    """Crawlers also keep a profile's blurb under `about`. What is too long for a name stays in `meta`."""
+    names = _targets(value, "target")
+    if names and isinstance(value, str) and not value.startswith('["'):
+        if plain(name) == "about" and len(name_of(value).partition(";")[0].split()) > _MOST_NAME_WORDS:
+            return None
+        names = _targets(value.split(";"), "target")
+    return names if names and _is_valid("about", names) else None
+
+
+def _is_valid(role: str, value: Any) -> bool:
     try:
-        accept({"text": "", "id": 0, role: first(value)})
+        accept({"text": "", "id": 0, role: value})
     except InputError:
-        return None
-    return first(value)
+        return False
+    return True
+
+
+def _setting(role: str, value: Any, _: str) -> Any:
+    """Such a field steers the pipeline. A value that could not means something else."""
+    return first(value) if _is_valid(role, first(value)) else None
 
 
 _CONVERT: dict[str, Any] = {
@@ -231,6 +252,9 @@ _CONVERT: dict[str, Any] = {
     "url": _url,
     "published": _published,
     "targets": _targets,
+    "about": _about,
+    "aspects": lambda value, _: value if isinstance(value, bool) else None,
+    "archive_key": functools.partial(_setting, "archive_key"),
     "channel": functools.partial(_setting, "channel"),
     "profile": functools.partial(_setting, "profile"),
     "meta": lambda value, _: value if isinstance(value, dict) else None,

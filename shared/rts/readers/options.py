@@ -10,7 +10,9 @@ from rts.errors import InputError
 
 Format = Literal["jsonl", "json", "csv", "tsv", "xlsx", "lines", "text", "markdown", "html", "feed", "warc"]
 DateOrder = Literal["dmy", "mdy"]
-Role = Literal["text", "html", "id", "title", "url", "published", "targets", "rating", "label", "domain"]
+Role = Literal[
+    "text", "html", "id", "title", "url", "published", "targets", "about", "rating", "label", "domain"
+]
 
 
 class Noted(msgspec.Struct, frozen=True):
