@@ -8,6 +8,7 @@ from rts.casebase.segment import describe
 from rts.casebase.version import Version
 from rts.models.encoder import reading_once
 from rts.profiles import PROFILES
+from rts.profiles.aspects import find_aspects
 from rts.profiles.base import Verdicts
 from rts.profiles.targets import judge_targets
 from rts.records import Case, Domain, Result, Term
@@ -22,6 +23,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
     verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
     terms, domains = _terms(batch.terms, texts), _domains(batch.domains, version)
     cases, targets = _cases(verdicts, version, len(texts)), judge_targets(batch, version)
+    aspects = find_aspects(batch, version, targets)
 
     results = []
     for row, document in enumerate(batch.documents):
@@ -44,6 +46,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
                 cases=[] if reason else cases[row],
                 evidence=None if reason else verdicts.evidence[row],
                 targets=targets.get(row, []),
+                aspects=aspects.get(row),
                 title=document.title,
                 url=document.url,
                 published=document.published,
