@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from rts.archive.index import EXPIRE_AT_ONCE
 from rts.archive.positions import Positions
 from rts.archive.store import Archive
+from rts.archive.upgrade import upgrade_some
 from rts.bus import backfill
 from rts.bus.subscriber import Subscriber
 from rts.bus.subscriptions import ARCHIVER, Delivery
@@ -38,7 +39,7 @@ class Archiver:
         self._archive, self._positions = archive, Positions(archive)
         self._settings, self._trouble = settings, trouble
         self._bus = health.connect(settings)
-        self._maintain_at = 0.0
+        self._maintain_at, self._upgrading = 0.0, False
 
     def run(self) -> None:
         """Returns after `stop` is set."""
@@ -67,14 +68,15 @@ class Archiver:
             try:
                 if time.monotonic() >= self._maintain_at:
                     self._maintain()
-                deliveries = deliveries or source.read(timeout=1)
+                self._upgrading = self._upgrading and self._upgrade()
+                deliveries = deliveries or source.read(timeout=0 if self._upgrading else 1)
                 self._store(deliveries)
                 source.ack(deliveries)
             except UnavailableError as error:
                 self._wait_out(error)
                 continue
             self._trouble.end()
-            if 0 < len(deliveries) < BULK_RESULTS:
+            if 0 < len(deliveries) < BULK_RESULTS and not self._upgrading:
                 self.stop.wait(GATHER_SECONDS)
             deliveries = []
 
@@ -83,11 +85,18 @@ class Archiver:
             logs.event("result not searchable", logging.ERROR, position=delivery.position, cause=cause)
         self._positions.record(self._bus.state().namespace, deliveries)
 
+    def _upgrade(self) -> bool:
+        """True while there may be more to do."""
+        if moved := upgrade_some(self._archive):
+            logs.event("upgrading the archive", moved=moved)
+        return bool(moved)
+
     def _maintain(self) -> None:
         days, expired = self._settings.archive_days, []
-        for index in (self._archive, self._positions):
+        for index in (self._archive, self._positions, self._archive.forgotten):
             index.create()
             expired.append(index.expire(days))
+        self._upgrading = True
         state = self._bus.state()
         backfill.set_oldest(self._bus, self._positions.oldest(state.namespace, state.trimmed + 1))
         if max(expired) < EXPIRE_AT_ONCE:

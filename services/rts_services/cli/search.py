@@ -6,26 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from rts_services.cli.scope import takes_scope
+
 if TYPE_CHECKING:
     from rich.text import Text
 
+    from rts.archive.scope import Scope
     from rts.archive.views import View, Views
 
 app = typer.Typer()
 
 
 @app.command()
+@takes_scope
 def search(
-    words: Annotated[list[str], typer.Argument(metavar="QUERY", help='Plain words, as in "battery life".')],
+    scope: "Scope",
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Plain words, as in "battery life".')],
     limit: Annotated[int, typer.Option(help="Views on each side.")] = 5,
-    channel: Annotated[str | None, typer.Option(help="Only this channel.")] = None,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(help="Only documents that mention this target. Repeat it for any of several."),
-    ] = None,
-    site: Annotated[str | None, typer.Option(help="Only this host name.")] = None,
-    domain: Annotated[str | None, typer.Option(help="Only this domain, such as electronics.")] = None,
-    days: Annotated[float | None, typer.Option(help="Only what was published in these last days.")] = None,
     format: Annotated[
         Literal["table", "jsonl"] | None,
         typer.Option(help="Default: a table on a terminal, otherwise jsonl.", show_default=False),
@@ -34,20 +31,17 @@ def search(
     """Show the strongest views for and against a subject, among the documents that the queue has scored."""
     import msgspec
 
-    from rts.archive.scope import Scope
     from rts.archive.store import Archive
     from rts.archive.views import opposing
     from rts.casebase.opensearch import connect
     from rts.classifier import Classifier
     from rts.settings import Settings
 
-    scope = Scope(channel=channel, target=target, site=site, domain=domain, days=days)
     archive = Archive(connect(Settings.from_env().url("opensearch")))
     summary = archive.summary()
-    views = opposing(archive, Classifier(), " ".join(words), scope, limit)
+    views = opposing(archive, Classifier(), " ".join(query), scope, limit)
     apart = "" if views.together or not views.matches else ", with the words far apart"
-    matches = f"{views.matches:,}{'+' if views.matches >= 10_000 else ''}"
-    print(f"Matches: {matches} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
+    print(f"Matches: {views.matches:,} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
     if refused := sum(summary.refused.values()):
         print(f"Not searched: {refused:,} that OpenSearch refused; see the archiver's log.", file=sys.stderr)
     if (format or ("table" if sys.stdout.isatty() else "jsonl")) == "table":

@@ -1,8 +1,9 @@
-"""What the archive's two indexes share: a format, bulk writes, and expiry by the time of scoring."""
+"""What the archive's indexes share: a format, bulk writes, and expiry by the time of scoring."""
 
 import time
 from typing import Any, ClassVar
 
+import msgspec
 from opensearchpy import OpenSearch, exceptions
 
 from rts.casebase.opensearch.client import REQUEST_BYTES, create_index, explain, outages
@@ -10,7 +11,7 @@ from rts.errors import StoreError, UnavailableError
 
 EXPIRE_AT_ONCE = 10_000
 
-_WRITE_SECONDS = 120
+WRITE_SECONDS = 120
 _SUPERSEDED = 409
 _REFUSED = (400, 413)
 
@@ -23,28 +24,44 @@ class Index:
     def __init__(self, client: OpenSearch, name: str) -> None:
         self.client, self.name = client, name
         self._format = self.DEFINITION["mappings"]["_meta"]["format"]
+        self.index = f"{name}-{self._format}"
+        self._older = [f"{name}-{older}" for older in range(1, self._format)]
 
-    def exists(self) -> bool:
+    def formats(self) -> dict[str, int]:
+        """The format of each index that holds this one's entries: an older one too, during an upgrade."""
         with outages():
-            try:
-                found = self.client.indices.get_mapping(index=self.name, filter_path="*.mappings._meta")
-            except exceptions.NotFoundError:
-                return False
-        stored = max((index["mappings"]["_meta"].get("format", 0) for index in found.values()), default=0)
-        if not stored:
+            found = self.client.indices.get_mapping(
+                index=[self.name, *self._older], ignore_unavailable=True, filter_path="*.mappings._meta"
+            )
+        formats = {name: index["mappings"]["_meta"].get("format", 0) for name, index in found.items()}
+        if not all(formats.values()) or (not formats and self._is_taken()):
             raise StoreError(f"the index {self.name} is not an RTS archive; rename or delete it")
-        if stored > self._format:
+        if (stored := max(formats.values(), default=0)) > self._format:
             raise StoreError(
                 f"{self.name} has format {stored}; this release reads {self._format}. Upgrade RTS"
             )
-        return True
+        return formats
+
+    def _is_taken(self) -> bool:
+        with outages():
+            return bool(self.client.indices.exists(index=self.name))
 
     def create(self) -> None:
-        """Make the index, unless it is there."""
-        if not self.exists():
-            with outages():
-                body: dict[str, Any] = self.DEFINITION | {"aliases": {self.name: {}}}
-                create_index(self.client, f"{self.name}-{self._format}", body)
+        """Make the index, unless it is there, and have the alias name it alone."""
+        older = [name for name, stored in self.formats().items() if stored < self._format]
+        with outages():
+            if not older:
+                create_index(self.client, self.index, self.DEFINITION | {"aliases": {self.name: {}}})
+            elif not self.client.indices.exists_alias(name=self.name, index=self.index):
+                create_index(self.client, self.index, self.DEFINITION)
+                leave = [{"remove": {"index": name, "alias": self.name}} for name in older]
+                actions = [*leave, {"add": {"index": self.index, "alias": self.name}}]
+                self.client.indices.update_aliases(body={"actions": actions})
+
+    def refresh(self) -> None:
+        """Let searches see every write so far."""
+        with outages():
+            self.client.indices.refresh(index=self.name, request_timeout=WRITE_SECONDS)
 
     def expire(self, days: float) -> int:
         """Delete what was scored over `days` ago, EXPIRE_AT_ONCE at most. Returns how many went."""
@@ -55,7 +72,7 @@ class Index:
                 body={"query": {"range": {"scored": {"lt": oldest}}}, "max_docs": EXPIRE_AT_ONCE},
                 conflicts="proceed",
                 refresh=True,
-                request_timeout=_WRITE_SECONDS,
+                request_timeout=WRITE_SECONDS,
             )
         return int(reply["deleted"])
 
@@ -69,6 +86,15 @@ class Index:
             raise UnavailableError(f"OpenSearch could not read the archive ({explain(error)})")
         return [document.get("_source") for document in found]
 
+    def delete(self, ids: list[str], index: str | None = None) -> None:
+        """Unlike a deletion by query, this also takes what searches cannot see yet."""
+        if ids:
+            body = msgspec.json.Encoder().encode_lines({"delete": {"_id": id}} for id in ids)
+            with outages():
+                reply = self.client.bulk(index=index or self.name, body=body, request_timeout=WRITE_SECONDS)
+            if error := next(filter(None, (item["delete"].get("error") for item in reply["items"])), None):
+                raise UnavailableError(f"OpenSearch cannot delete from the archive now ({explain(error)})")
+
     def _bulk(self, lines: list[bytes]) -> list[str | None]:
         """Why each document was refused, or None. A request that is too large is halved."""
         if not lines:
@@ -81,7 +107,7 @@ class Index:
                         body=b"".join(lines),
                         require_alias=True,
                         filter_path="items.*.status,items.*.error",
-                        request_timeout=_WRITE_SECONDS,
+                        request_timeout=WRITE_SECONDS,
                     )
                     return [_cause(item["index"]) for item in reply["items"]]
                 except exceptions.TransportError as error:

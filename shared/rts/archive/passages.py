@@ -1,61 +1,95 @@
-"""Cutting a passage out of a text in which OpenSearch has marked the query's words.
+"""Cutting a passage out of a text, around the words that matter.
 
 OpenSearch can cut passages too, but takes seconds over long documents that match often.
 """
 
 import re
 from bisect import bisect
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from rts.archive.entries import MARK, UNMARK
+from rts.archive.languages import TEXT_FIELDS
 from rts.records import Span
 
 # In characters: how far a passage may reach on each side of its first mark, and what counts as close by.
 BEFORE, AFTER, CLOSE = 140, 200, 100
+# Asks OpenSearch for whole texts with the query's words marked, which `marked_in` reads.
+HIGHLIGHT = {
+    "fields": {field: {"number_of_fragments": 0} for field in TEXT_FIELDS},
+    "pre_tags": [MARK],
+    "post_tags": [UNMARK],
+}
 
 _MARKED = re.compile(f"{MARK}([^{UNMARK}]*){UNMARK}")
-_ENDS = re.compile(r"""[.!?…]+["'”’)]*\s|\n\s*\n""")
+_ENDS = re.compile(r"""[.!?…؟]+["'”’)]*\s+|[。！？]+[」』”）]*\s*|\n\s*\n\s*""")
 _PARAGRAPH = re.compile(r"\n\s*\n")
+_SPACE = re.compile(r"\s+")
 
 
 class Passage(NamedTuple):
+    """`text` has single spaces, and `marks` are spans in it. `span` is its place in the document's text."""
+
     text: str
     marks: tuple[Span, ...]
-
-    @property
-    def subject(self) -> str:
-        """A target whose aliases are the query's words as this passage spells them."""
-        return "|".join(dict.fromkeys(self.text[start:end] for start, end in self.marks))
+    span: Span
 
 
-def best(marked: str) -> Passage | None:
-    """From the start of the sentence where most of the query's words first meet, to the end of a sentence."""
-    found = list(_MARKED.finditer(marked))
-    if not found:
-        return None
-    starts, words = [each.start() for each in found], [each[1].lower() for each in found]
-    ends = [bisect(starts, start + CLOSE) for start in starts]
-    first = max(range(len(found)), key=lambda at: len(set(words[at : ends[at]])))
-    start, end = found[first].span()
-
-    before = marked[max(start - BEFORE, 0) : start]
-    if len(sentences := _ENDS.split(before)) > 1:
-        before = sentences[-1]
-    elif start > BEFORE:
-        before = "…" + before.partition(" ")[2]
-    after, *later = _PARAGRAPH.split(marked[end : end + AFTER], 1)
-    if not later and end + AFTER < len(marked):
-        stops = [stop.end() for stop in _ENDS.finditer(after)]
-        after = after[: stops[-1]] if stops else after.rpartition(" ")[0] + "…"
-    return _unmark(before + marked[start:end] + after)
+def marked_in(hit: dict[str, Any]) -> tuple[str, list[Span]]:
+    """The text of a highlighted hit, and where the query's words stand. Neighbours share one span."""
+    (marked,) = next(iter(hit.get("highlight", {}).values()), [""])
+    text = marked.replace(MARK, "").replace(UNMARK, "")
+    spans: list[Span] = []
+    for number, found in enumerate(_MARKED.finditer(marked)):
+        start, end = found.start() - 2 * number, found.end() - 2 * number - 2
+        if spans and text[spans[-1][1] : start] in ("", " ", "-", "\n"):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return text, spans
 
 
-def _unmark(fragment: str) -> Passage:
-    fragment = " ".join(fragment.split()).replace(f"{UNMARK} {MARK}", " ")
-    text, marks = "", []
-    for number, piece in enumerate(_MARKED.split(fragment)):
-        piece = piece.replace(MARK, "").replace(UNMARK, "")  # A cut may have halved a pair.
-        if number % 2:
-            marks.append((len(text), len(text) + len(piece)))
-        text += piece
-    return Passage(text, tuple(marks))
+def around(text: str, spans: Sequence[Span], *, one_sentence: bool = False) -> Passage:
+    """Whole sentences, from the one where most of the spans' words first meet. With no spans, the start."""
+    first, last = _densest(text, spans) if spans else (0, 0)
+    start, cut_before = _start(text, first)
+    end, cut_after = _end(text, last, one_sentence)
+    opening = "…" if cut_before else ""
+
+    def place(offset: int) -> int:
+        return len(opening + _SPACE.sub(" ", text[start:offset]))
+
+    marks = tuple((place(a), place(b)) for a, b in spans if start <= a < b <= end)
+    return Passage(opening + _SPACE.sub(" ", text[start:end]) + "…" * cut_after, marks, (start, end))
+
+
+def _densest(text: str, spans: Sequence[Span]) -> Span:
+    starts, words = [start for start, _ in spans], [text[a:b].lower().split() for a, b in spans]
+
+    def meeting(at: int) -> int:
+        return len({word for each in words[at : bisect(starts, starts[at] + CLOSE)] for word in each})
+
+    start, end = spans[max(range(len(spans)), key=meeting)]
+    return start, min(end, start + AFTER)
+
+
+def _start(text: str, mark: int) -> tuple[int, bool]:
+    """Where the mark's sentence starts, and whether that was too far back, so that it is cut."""
+    limit = max(mark - BEFORE, 0)
+    if ends := list(_ENDS.finditer(text, limit, mark)):
+        return ends[-1].end(), False
+    if not limit:
+        return len(text) - len(text.lstrip()), False
+    space = _SPACE.search(text, limit, mark)
+    return space.end() if space else limit, True
+
+
+def _end(text: str, mark: int, one_sentence: bool) -> tuple[int, bool]:
+    """As `_start`. A passage ends with its paragraph at the latest."""
+    after, *later = _PARAGRAPH.split(text[mark : mark + AFTER], 1)
+    stops = [stop.end() for stop in _ENDS.finditer(after)]
+    is_whole = bool(later) or mark + AFTER >= len(text)
+    if stops and (one_sentence or not is_whole):
+        after = after[: stops[0 if one_sentence else -1]]
+    elif not is_whole:
+        after = after.rpartition(" ")[0] or after
+    return mark + len(after.rstrip()), not (stops or is_whole)

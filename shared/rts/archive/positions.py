@@ -64,8 +64,9 @@ class Positions(Index):
             records.append(record)
             if (size := size + (record["bytes"] if record else 0)) >= REPLY_BYTES:
                 break
+        self._archive.check_ready()
         keys = [record["key"] for record in records if record]
-        stored = zip(keys, self._archive.get(keys, ["result", "text"]), strict=True)
+        stored = zip(keys, self._archive.get(keys, entries.RESULT_FIELDS), strict=True)
         results = {key: entries.result_of(entry) for key, entry in stored if entry and "result" in entry}
         return [
             Delivery(record["position"], record["scored"] / 1000, results[record["key"]], record["source"])

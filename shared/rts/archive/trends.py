@@ -19,8 +19,7 @@ LABELS = ("positive", "negative", "mixed", "neutral")
 _HOUR, _DAY = 3_600, 86_400
 _STEPS = (60, 300, 1_800, _HOUR, 3 * _HOUR, 12 * _HOUR, *(days * _DAY for days in (1, 2, 7, 14, 30, 91, 365)))
 _LEAST_STEPS = 12
-# A document with no usable date is stored with the time of its scoring as its date.
-_UNDATED = {"filter": {"script": {"script": "doc['published'].value.isEqual(doc['scored'].value)"}}}
+_UNDATED = {"filter": {"term": {"dated": "none"}}}
 
 
 class Series(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,7 +86,7 @@ def _steps(archive: Archive, scope: Scope) -> tuple[int, range]:
     stats, now = reply["aggregations"]["extent"], time.time() * 1000
     first, last = stats["min"] or now, stats["max"] or now
     if scope.days:
-        first, last = scope.since, max(last, now)
+        first, last = scope.recent * 1000, max(last, now)
     step = next((step for step in _STEPS if (last - first) / 1000 <= step * MAX_STEPS), _STEPS[-1])
     first, last = (int(moment / 1000 // step) for moment in (first, last))
     return step, range(min(first, last + 1 - _LEAST_STEPS) * step, (last + 1) * step, step)

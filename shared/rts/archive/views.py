@@ -1,7 +1,7 @@
 """The strongest views for and against a subject.
 
-A glowing review may still damn the battery. So the archive only proposes passages that mention the subject,
-and each is then judged on what it says about those words.
+A glowing review may still damn the battery. So the archive only proposes documents that mention the subject,
+and the sentence that does is then judged, with the query's words as its target.
 """
 
 import datetime
@@ -9,35 +9,38 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from rts.archive import passages
-from rts.archive.entries import MARK, UNMARK
+from rts.archive import matching, passages
+from rts.archive.dates import day_in
+from rts.archive.matching import Query
+from rts.archive.passages import Passage
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.errors import InputError
+from rts.names import SEPARATOR
 from rts.records import Document, Label, Span
 
 if TYPE_CHECKING:
     from rts.classifier import Classifier
 
-MAX_QUERY_CHARACTERS = 200
 MAX_VIEWS = 50
 CANDIDATES = 50
 
-_SLOP = 4  # lets "battery life" find "life of the battery"
 _ORDERS = ({"score": "desc"}, {"score": "asc"}, {"_score": "desc"})
-_HIGHLIGHT = {
-    "fields": {"text": {"number_of_fragments": 0}},
-    "pre_tags": [MARK],
-    "post_tags": [UNMARK],
-}
+
+Hit = dict[str, Any]
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True):
-    """`score` is the passage's view of the subject. `marks` are code-point spans of it in `passage`."""
+    """`score` is the passage's view of the subject. `exact` says that it has the query as a phrase.
+
+    `marks` are code-point spans in `passage`, and `span` is the passage's place in the document's text.
+    """
 
     score: float
     passage: str
     marks: list[Span]
+    span: Span
+    exact: bool
     id: str | int
     key: str
     title: str | None
@@ -58,64 +61,82 @@ class Views(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def opposing(archive: Archive, classifier: "Classifier", query: str, scope: Scope, limit: int = 5) -> Views:
-    """Up to `limit` views a side, strongest first. The query is plain words: nothing in it is an operator."""
-    if not query.strip() or len(query) > MAX_QUERY_CHARACTERS:
-        raise InputError(f"the query must be 1 to {MAX_QUERY_CHARACTERS} characters, such as 'battery life'")
+    """Up to `limit` views a side: those with the exact phrase first, and among them the strongest.
+
+    The query is plain words: nothing in it is an operator.
+    """
+    query = matching.checked(query)
     if not 1 <= limit <= MAX_VIEWS:
         raise InputError(f"the limit must be from 1 to {MAX_VIEWS}, not {limit}")
-    query = query.encode(errors="replace").decode()
-    matches, hits = _candidates(archive, {"match_phrase": {"text": {"query": query, "slop": _SLOP}}}, scope)
-    together = matches > 0
+    filters, phrase, loose = scope.filters(), matching.phrase(query), matching.near(query)
+    together = bool(matches := archive.count([loose, *filters]))
     if not together:
-        matches, hits = _candidates(archive, {"match": {"text": {"query": query, "operator": "and"}}}, scope)
+        loose = matching.anywhere(query)
+        matches = archive.count([loose, *filters])
 
-    found = {
-        passage: hit
-        for hit in hits
-        if "highlight" in hit and (passage := passages.best(*hit["highlight"]["text"]))
-    }
-    # The encoder judges the subject in every profile. `fast` saves it a second reading for the whole passage.
-    documents = [Document(text=passage.text, targets=(passage.subject,), profile="fast") for passage in found]
     sides: dict[str, list[View]] = {"positive": [], "negative": []}
-    for ((text, marks), hit), result in zip(found.items(), classifier.score_many(documents), strict=True):
-        verdict = next((target for target in result.targets if target.spans), result)
-        if verdict.label in sides and verdict.score is not None:
-            sides[verdict.label].append(_view(hit, text, marks, verdict.score))
-    strongest = {side: sorted(views, key=lambda v: (-abs(v.score), v.key)) for side, views in sides.items()}
+    others = [*filters, {"bool": {"must_not": phrase}}]
+    for exact, match, its_filters in ((True, phrase, filters), (False, loose, others)):
+        if matches and min(map(len, sides.values())) < limit:
+            for label, view in _judged(classifier, _candidates(archive, match, its_filters), scope, exact):
+                sides.get(label, []).append(view)
     return Views(
         query=query,
         matches=matches,
         together=together,
-        positive=strongest["positive"][:limit],
-        negative=strongest["negative"][:limit],
+        positive=sides["positive"][:limit],
+        negative=sides["negative"][:limit],
     )
 
 
-def _candidates(archive: Archive, match: dict[str, Any], scope: Scope) -> tuple[int, list[dict[str, Any]]]:
+def _candidates(archive: Archive, match: Query, filters: list[Query]) -> list[Hit]:
     """The most positive, the most negative and the most relevant documents, each text once."""
-    query = {"bool": {"must": match, "filter": scope.filters()}}
+    query = {"bool": {"must": match, "filter": filters}}
     search = {"query": query, "size": CANDIDATES, "collapse": {"field": "digest"}, "stored_fields": []}
     replies = archive.search(*(search | {"sort": order} for order in _ORDERS))
     keys = {hit["fields"]["digest"][0]: hit["_id"] for reply in replies for hit in reply["hits"]["hits"]}
     if not keys:
-        return 0, []
+        return []
     chosen = {
-        "query": {"bool": {"must": match, "filter": {"ids": {"values": list(keys.values())}}}},
+        "query": {"ids": {"values": list(keys.values())}},
         "size": len(keys),
-        "highlight": _HIGHLIGHT,
-        "_source": ["id", "title", "url", "site", "published", "label"],
+        "highlight": passages.HIGHLIGHT | {"highlight_query": match},
+        "_source": ["id", "title", "url", "site", "published", "dated", "label"],
     }
-    return replies[0]["hits"]["total"]["value"], archive.search(chosen)[0]["hits"]["hits"]
+    hits: list[Hit] = archive.search(chosen)[0]["hits"]["hits"]
+    return hits
 
 
-def _view(hit: dict[str, Any], passage: str, marks: tuple[Span, ...], score: float) -> View:
+def _judged(classifier: "Classifier", hits: list[Hit], scope: Scope, exact: bool) -> list[tuple[str, View]]:
+    """Each sentence's label and view, strongest first."""
+    found: dict[str, tuple[Passage, Hit]] = {}
+    for hit in sorted(hits, key=lambda hit: hit["_id"]):
+        if (passage := passages.around(*passages.marked_in(hit), one_sentence=True)).marks:
+            found.setdefault(passage.text, (passage, hit))
+    documents = [Document(text=text, targets=(_subject(passage),)) for text, (passage, _) in found.items()]
+    views = []
+    for (passage, hit), result in zip(found.values(), classifier.score_many(documents), strict=True):
+        verdict = next((target for target in result.targets if target.spans), result)
+        if verdict.score is not None:
+            views.append((verdict.label, _view(hit, passage, verdict.score, scope, exact)))
+    return sorted(views, key=lambda pair: -abs(pair[1].score))
+
+
+def _subject(passage: Passage) -> str:
+    """A target whose aliases are the query's words as this passage spells them."""
+    return SEPARATOR.join(dict.fromkeys(passage.text[start:end] for start, end in passage.marks))
+
+
+def _view(hit: Hit, passage: Passage, score: float, scope: Scope, exact: bool) -> View:
     source = hit["_source"]
     return View(
         score=score,
-        passage=passage,
-        marks=list(marks),
+        passage=passage.text,
+        marks=list(passage.marks),
+        span=passage.span,
+        exact=exact,
         key=hit["_id"],
-        date=datetime.datetime.fromtimestamp(source["published"] / 1000, datetime.UTC).date(),
+        date=day_in(scope.zone, source["published"] / 1000, source["dated"]),
         document_label=source["label"],
         **{name: source[name] for name in ("id", "title", "url", "site")},
     )

@@ -1,6 +1,7 @@
 import contextlib
 import secrets
 import threading
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +10,7 @@ from rts import Classifier, Publisher
 from rts.archive.store import Archive
 from rts.bus import leases
 from rts.bus.connection import Bus
+from rts.bus.subscriptions import Delivery
 from rts.casebase.opensearch import connect
 from rts.settings import Settings
 from rts_services.archiver import Archiver
@@ -70,6 +72,19 @@ def archive(opensearch_url, channel):
     archive.create()
     yield archive
     archive.client.indices.delete(index=f"{channel}-*")
+
+
+@pytest.fixture
+def keep(archive, classifier):
+    """Put documents or results in the archive, as scored `age` seconds ago. Returns the refusals."""
+
+    def keep(*documents, age=0):
+        results = [d if hasattr(d, "label") else classifier.score(d) for d in documents]
+        refusals = archive.keep([Delivery(1, time.time() - age, result) for result in results])
+        archive.refresh()
+        return [(delivery.result.id, cause) for delivery, cause in refusals]
+
+    return keep
 
 
 @pytest.fixture

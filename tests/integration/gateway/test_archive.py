@@ -8,6 +8,7 @@ import pytest
 from opensearchpy.exceptions import TransportError
 
 from rts.archive import entries
+from rts.archive.dates import day_of
 from rts.archive.scope import Scope
 from rts.archive.store import Archive, Summary
 from rts.archive.trends import over_time
@@ -25,17 +26,6 @@ CROWDED = {"id": "crowded", "text": "Ada, Bo and Cy are great.", "targets": ["Ad
 @pytest.fixture
 def client(archive):
     return archive.client
-
-
-@pytest.fixture
-def keep(archive, client, classifier):
-    def keep(*documents, age=0):
-        results = [d if hasattr(d, "label") else classifier.score(d) for d in documents]
-        refusals = archive.keep([Delivery(1, time.time() - age, result) for result in results])
-        client.indices.refresh(index=archive.name)
-        return [(delivery.result.id, cause) for delivery, cause in refusals]
-
-    return keep
 
 
 def test_a_result_is_kept_once_and_a_late_copy_does_not_replace_a_newer(archive, keep, classifier):
@@ -95,8 +85,7 @@ def test_no_value_of_a_users_breaks_the_mapping(archive, keep, classifier):
 )
 def test_a_doubtful_date_counts_as_the_time_of_scoring(published, expected):
     scored = datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC).timestamp()
-    seconds = entries.published_at(published, scored)
-    assert str(datetime.datetime.fromtimestamp(seconds, datetime.UTC).date()) == expected
+    assert str(day_of(published, scored, datetime.UTC)) == expected
 
 
 def test_a_refused_result_is_kept_unindexed_and_blocks_nothing(archive, keep, client):

@@ -11,6 +11,7 @@ from rts import Classifier, Result
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.archive.trends import over_time
+from rts.archive.upgrade import upgrade_some
 from rts.bus import dead, leases
 from rts.bus.broker import Broker
 from rts.bus.connection import Bus
@@ -30,6 +31,9 @@ def archive(opensearch_url):
     client.indices.create(index="released-1", body=STORED["index"] | {"aliases": {"released": {}}})
     for entry in STORED["entries"]:
         client.index(index="released", version_type="external", refresh=True, **entry)
+    archive.create()
+    while upgrade_some(archive):
+        pass
     yield archive
     client.indices.delete(index="released-*")
 

@@ -1,0 +1,80 @@
+"""A record of what was forgotten and when, so that a write that was already under way cannot bring it back.
+
+It holds only hashes, and expires as the archive does.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from rts.archive import entries
+from rts.archive.entries import Stored
+from rts.archive.index import Index
+from rts.casebase.opensearch.client import outages
+from rts.errors import UnavailableError
+
+_DEFINITION = {
+    "settings": {"number_of_shards": 1},
+    "mappings": {
+        "_meta": {"format": 1},
+        "dynamic": "strict",
+        "properties": {"scored": {"type": "date", "format": "epoch_millis"}},
+    },
+}
+
+
+def id_hash(id: str | int) -> str:
+    return entries.digest("id", str(id))
+
+
+def url_hash(url: str) -> str:
+    return entries.digest("url", entries.url_key(url))
+
+
+def case_hash(id: str) -> str:
+    return entries.digest("case", id)
+
+
+class Forgotten(Index):
+    """A hash applies to the results that were scored up to its time. A later crawl is a new decision."""
+
+    DEFINITION = _DEFINITION
+
+    def record(self, hashes: Iterable[str], now: float) -> None:
+        self.create()
+        encode, body = msgspec.json.Encoder().encode_lines, {"scored": round(now * 1000)}
+        if cause := next(
+            filter(None, self._bulk([encode([{"index": {"_id": h}}, body]) for h in hashes])), ""
+        ):
+            raise UnavailableError(f"{self.name} refuses a write ({cause}); see OpenSearch's log")
+        self.refresh()
+
+    def applied_to(self, batch: Sequence[Stored]) -> list[Stored]:
+        """The results that were not forgotten, without the cases that were."""
+        if not batch or not self._any_since(min(stored.scored for stored in batch)):
+            return list(batch)
+        hashes = list({each for stored in batch for each in (*_own_hashes(stored), *_case_hashes(stored))})
+        found = zip(hashes, self.get(hashes, ["scored"]), strict=True)
+        times = {each: record["scored"] for each, record in found if record}
+        kept = []
+        for stored in batch:
+            gone = {each for each, time in times.items() if time >= round(stored.scored * 1000)}
+            if gone.isdisjoint(_own_hashes(stored)):
+                cases = [case for case in stored.result.cases if case_hash(case.id) not in gone]
+                kept.append(stored._replace(result=msgspec.structs.replace(stored.result, cases=cases)))
+        return kept
+
+    def _any_since(self, time: float) -> bool:
+        body = {"query": {"range": {"scored": {"gte": round(time * 1000)}}}}
+        with outages():
+            reply = self.client.count(index=self.name, body=body, ignore_unavailable=True)
+        return bool(reply["count"] or reply["_shards"]["failed"])
+
+
+def _own_hashes(stored: Stored) -> list[str]:
+    result = stored.result
+    return [id_hash(result.id), *([url_hash(result.url)] if result.url else [])]
+
+
+def _case_hashes(stored: Stored) -> list[str]:
+    return [case_hash(case.id) for case in stored.result.cases]
