@@ -130,6 +130,16 @@ services:
       redis: {condition: service_healthy}
       opensearch: {condition: service_healthy}
 
+  # Keeps the case base in service, and stores the corrections that the gateway takes. Run only one.
+  casebase:
+    <<: *worker
+    command: [worker, casebase]
+    environment:
+      <<: *environment
+      RTS_HOME: /var/lib/rts
+    volumes:
+      - casebase:/var/lib/rts
+
   dispatcher: {<<: *worker, command: [worker, dispatcher]}
   tokenizer: {<<: *worker, command: [worker, tokenizer]}
   domain_ranker: {<<: *worker, command: [worker, domain_ranker]}

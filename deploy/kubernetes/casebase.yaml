@@ -1,5 +1,5 @@
-# Holds the case base. It loads it at each start, and so after each upgrade, then stays for
-# `kubectl exec casebase-0 -- rts casebase ...`. It is ready once the case base is in service.
+# Holds the case base, keeps it in service, and stores the corrections that the gateway takes.
+# `kubectl exec casebase-0 -- rts casebase ...` changes it. It is ready once the case base is in service.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -15,21 +15,17 @@ spec:
     metadata:
       labels: {app: casebase, role: casebase}
     spec:
-      terminationGracePeriodSeconds: 1
       containers:
         - name: main
-          command:
-            - sh
-            - -c
-            - >-
-              rm -f /tmp/loaded; until rts load --wait 60; do sleep 10; done;
-              touch /tmp/loaded; exec sleep infinity
+          args: [worker, casebase]
+          ports:
+            - {name: monitor, containerPort: 8471}
           resources:
             requests: {cpu: 50m, memory: 256Mi}
             limits: {memory: 4Gi}
           readinessProbe:
-            exec:
-              command: [test, -f, /tmp/loaded]
+            httpGet: {path: /readyz, port: monitor}
+            timeoutSeconds: 10
           volumeMounts:
             - {name: data, mountPath: /var/lib/rts}
   volumeClaimTemplates:

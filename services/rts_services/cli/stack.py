@@ -12,7 +12,7 @@ from rts.errors import InputError, UnavailableError
 app = typer.Typer()
 
 Stage = Literal["dispatcher", "tokenizer", "domain_ranker", "query_former", "retriever", "scorer"]
-Service = Literal[Stage, "archiver", "gateway"]
+Service = Literal[Stage, "archiver", "gateway", "casebase"]
 WAIT_SECONDS = 120
 
 
@@ -30,7 +30,7 @@ def up(
 
 @app.command()
 def worker(service: Annotated[Service, typer.Argument(metavar="STAGE", help="One of the services.")]) -> None:
-    """Run one dispatcher, tokenizer, domain_ranker, query_former, retriever, scorer, archiver or gateway."""
+    """Run one service: the dispatcher, a stage, the archiver, gateway, or casebase."""
     from rts.settings import Settings
     from rts_services import logs
 

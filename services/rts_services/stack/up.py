@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import functools
 import os
 import signal
 import socket
@@ -15,12 +14,10 @@ from typing import TypeVar
 
 from rts.bus import registry, status
 from rts.bus.connection import Bus, retrying
-from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.errors import InputError, RtsError, UnavailableError
 from rts.settings import Settings, masked
-from rts_services import logs
+from rts_services.casebase import Keeper
 from rts_services.health import Monitor
-from rts_services.rollout import Rollout
 from rts_services.stack import plan
 from rts_services.stack.autoscale import Autoscaler
 from rts_services.stack.supervision import Supervisor, kill_orphans
@@ -32,7 +29,6 @@ START_SECONDS = 300
 # A service is killed, and so restarted, after this long with no heartbeat. A new one has longer.
 SILENT_SECONDS = 6
 GRACE_SECONDS = 60
-REPAIR_SECONDS = 5
 
 
 def say(message: str) -> None:
@@ -86,12 +82,11 @@ class _Stack:
         for stage in plan.SCALABLE:
             registry.set_scale(bus, stage, None)
         self._counts |= self._services
-        rollout = Rollout(bus, settings.url("opensearch"), settings.home)
+        keeper = Keeper(bus, settings, say)
         with Monitor("up", settings, serving=False) as monitor:
-            version = self._await("opensearch", rollout.switch)
+            version = self._await("opensearch", keeper.switch)
             self._await("services", lambda: self._check_started(bus))
-            arguments = (rollout, OpenSearchCases(connect(settings.url("opensearch"))), bus, version)
-            threading.Thread(target=_keep_case_base_current, args=arguments, daemon=True).start()
+            threading.Thread(target=keeper.run, args=(monitor,), daemon=True).start()
             monitor.serving = True
             self._announce(version)
             scalers = {stage: Autoscaler(stage, *settings.worker_range(stage)) for stage in registry.STAGES}
@@ -166,28 +161,3 @@ class _Stack:
                 say(f"Restarting {services[pid]}, which has fallen silent")
                 self._supervisor.kill(pid)
                 self._silence[pid] = -GRACE_SECONDS
-
-
-def _keep_case_base_current(rollout: Rollout, cases: OpenSearchCases, bus: Bus, serving: str) -> None:
-    """Switch when the home's case base changes, and install it again if a server has lost any of it."""
-    retired, checked, last_error = False, time.monotonic(), None
-    current = functools.lru_cache(1)(lambda _id: rollout.store.current())
-    while True:
-        try:
-            if rollout.store.current_id() != serving:
-                serving, retired = rollout.switch(), False
-                say(f"Switched to version {serving}")
-            elif time.monotonic() > checked + REPAIR_SECONDS:
-                checked, now = time.monotonic(), status.read(bus)
-                if now.model in (None, serving):
-                    if damaged := cases.damaged_indexes(current(serving)):
-                        say(f"Rebuilding {' and '.join(damaged.values())}, which has lost cases")
-                    if damaged or now.model is None or any(stage.trouble for stage in now.stages.values()):
-                        rollout.switch()
-            retired = retired or rollout.retire()
-            last_error = None
-        except Exception as error:  # Scoring carries on with the version that it has.
-            if last_error != (last_error := logs.describe(error)):
-                say(f"Cannot check or update the case base yet: {last_error}")
-            time.sleep(REPAIR_SECONDS)
-        time.sleep(TICK_SECONDS)

@@ -8,7 +8,9 @@ import pytest
 import redis
 
 import rts
+from rts.bus import case_changes
 from rts.bus.connection import Bus
+from rts.records import Review
 from tests.integration.deploy import containers
 from tests.integration.deploy.front import front
 from tests.integration.deploy.rehearsal import Rehearsal
@@ -54,6 +56,14 @@ def pass_a_document(run, url, channel):
     return result
 
 
+def correct_a_verdict(url, version):
+    """As the gateway does, which has no case base of its own."""
+    case = Review(id="corrected", text="The lid whistles.", label="negative", domain="corrections")
+    with Bus(url) as bus:
+        outcome = case_changes.submit(bus, case_changes.Change(add=[case]), wait=120)
+        assert outcome.added == 1 and version != outcome.version == bus.state().version
+
+
 def stop_cleanly(run, passwords):
     workers = workers_of(run)
     assert run.stop(*workers) == dict.fromkeys(workers, 0)
@@ -73,7 +83,9 @@ def test_compose(project, passwords, opensearch_url, namespaces, tmp_path):
         run.containers["retriever-2"] = run.containers["retriever"]
         run.start(*workers_of(run))
         run.wait_until_healthy(*workers_of(run))
-        assert f"version {pass_a_document(run, url, 'compose').model} is in use" in taught.stderr
+        before = pass_a_document(run, url, "compose").model
+        assert f"version {before} is in use" in taught.stderr
+        correct_a_verdict(url, before)
         assert 'rts_workers{stage="retriever"} 2' in run.request("gateway", 8471, "/metrics").text
 
         run.stop("redis")
@@ -86,10 +98,11 @@ def test_kubernetes(manifests, passwords, opensearch_url, namespaces, tmp_path):
     with Rehearsal(containers.of_kubernetes(manifests, passwords), tmp_path) as run:
         assert not run.passes("casebase", run.containers["casebase"].checks[0])
         url = start_servers(run, opensearch_url, namespaces)
-        run.start("casebase", *workers_of(run))  # Kubernetes keeps no order.
-        run.wait_until_healthy("casebase", *workers_of(run))
+        run.start(*workers_of(run))  # Kubernetes keeps no order.
+        run.wait_until_healthy(*workers_of(run))
         assert (8470, "/readyz") in run.containers["gateway"].checks
-        pass_a_document(run, url, "kubernetes")
+        before = pass_a_document(run, url, "kubernetes").model
+        correct_a_verdict(url, before)
 
         for scaled in containers.of_kind(manifests, "ScaledObject").values():
             for trigger in scaled["spec"]["triggers"]:
