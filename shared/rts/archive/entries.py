@@ -10,13 +10,15 @@ import msgspec
 from rts.archive.dates import dating
 from rts.archive.languages import ANALYSIS, TEXT_FIELDS, text_field
 from rts.names import folded_name
-from rts.records import Aspect, Result, Target
+from rts.records import Aspect, Case, Result, Target
 
 FORMAT = 2
 # Finding a passage in a text of megabytes would time out every search that it matches.
 SEARCHED_CHARACTERS = 100_000
 # The highlighter's marks: Unicode noncharacters, which are taken out of the text that is searched.
 MARK, UNMARK = "\ufdd0", "\ufdd1"
+# This much of each case's excerpt is indexed, so that the results that quote a text can be found.
+QUOTE_START = 20
 # The fields that `result_of` needs.
 RESULT_FIELDS = ["result", *TEXT_FIELDS]
 
@@ -30,7 +32,8 @@ INDEX: dict[str, Any] = {
         "_meta": {"format": FORMAT},
         "dynamic": "strict",
         "properties": {
-            **dict.fromkeys(("key", "id_key", "url_key", "digest", "model", "cases", "refused"), _KEYWORD),
+            **dict.fromkeys(("key", "id_key", "url_key", "digest", "refused"), _KEYWORD),
+            **dict.fromkeys(("cases", "quotes"), _KEYWORD),
             **dict.fromkeys(("channel", "label", "domain", "site", "language", "dated", "aspects"), _KEYWORD),
             **dict.fromkeys(("scored", "published"), _TIME),
             **dict.fromkeys(("id", "title", "url", "result"), _UNSEARCHED),
@@ -98,6 +101,11 @@ def aspect_terms(result: Result) -> set[str]:
     return {term for aspect in result.aspects or () for term in terms_of(aspect)}
 
 
+def quotation(case: Case) -> str:
+    """The part of its excerpt that is the case's own words."""
+    return case.excerpt.strip("… ")
+
+
 def counted_targets(result: Result) -> dict[str, Target]:
     """By key, the targets that a result counts for: those that it names, or is declared to be about."""
     return {target_key(target.name): target for target in result.targets if target.counts}
@@ -156,7 +164,7 @@ def refused(stored: Stored, cause: str, *, whole: bool) -> dict[str, Any]:
 
 
 def _identity(stored: Stored) -> dict[str, Any]:
-    """What every entry has, so that it can be found, expired, scored again and forgotten."""
+    """What every entry has, so that it can be found, expired and forgotten."""
     key, scored, result = stored
     return {
         "key": key,
@@ -164,7 +172,7 @@ def _identity(stored: Stored) -> dict[str, Any]:
         "url_key": result.url and url_key(result.url),
         "digest": digest(result.text),
         "cases": [keyword(case.id) for case in result.cases],
-        "model": result.model,
+        "quotes": [quotation(case)[:QUOTE_START] for case in result.cases if case.excerpt],
         "scored": round(scored * 1000),
     }
 

@@ -6,6 +6,7 @@ It holds only hashes, and expires as the archive does.
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from rts.archive import entries
 from rts.archive.entries import Stored
@@ -50,7 +51,7 @@ class Forgotten(Index):
         self.refresh()
 
     def applied_to(self, batch: Sequence[Stored]) -> list[Stored]:
-        """The results that were not forgotten, without the cases that were."""
+        """The results that were not forgotten, without the excerpts of the cases that were."""
         if not batch or not self._any_since(min(stored.scored for stored in batch)):
             return list(batch)
         hashes = list({each for stored in batch for each in (*_own_hashes(stored), *_case_hashes(stored))})
@@ -60,8 +61,10 @@ class Forgotten(Index):
         for stored in batch:
             gone = {each for each, time in times.items() if time >= round(stored.scored * 1000)}
             if gone.isdisjoint(_own_hashes(stored)):
-                cases = [case for case in stored.result.cases if case_hash(case.id) not in gone]
-                kept.append(stored._replace(result=msgspec.structs.replace(stored.result, cases=cases)))
+                cases = [
+                    replace(c, excerpt="") if case_hash(c.id) in gone else c for c in stored.result.cases
+                ]
+                kept.append(stored._replace(result=replace(stored.result, cases=cases)))
         return kept
 
     def _any_since(self, time: float) -> bool:
