@@ -5,12 +5,12 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rts.archive.index import EXPIRE_AT_ONCE
 from rts.archive.positions import Positions
 from rts.archive.store import Archive
-from rts.archive.upgrade import upgrade_some
+from rts.archive.upgrade import upgrade
 from rts.bus import backfill
 from rts.bus.subscriber import Subscriber
 from rts.bus.subscriptions import ARCHIVER, Delivery
@@ -39,7 +39,8 @@ class Archiver:
         self._archive, self._positions = archive, Positions(archive)
         self._settings, self._trouble = settings, trouble
         self._bus = health.connect(settings)
-        self._maintain_at, self._upgrading = 0.0, False
+        self._maintain_at = 0.0
+        self._upgrading: Iterator[int] | None = None
 
     def run(self) -> None:
         """Returns after `stop` is set."""
@@ -68,35 +69,36 @@ class Archiver:
             try:
                 if time.monotonic() >= self._maintain_at:
                     self._maintain()
-                self._upgrading = self._upgrading and self._upgrade()
                 deliveries = deliveries or source.read(timeout=0 if self._upgrading else 1)
                 self._store(deliveries)
                 source.ack(deliveries)
+                stored, deliveries = len(deliveries), []
+                self._upgrade_some()
             except UnavailableError as error:
                 self._wait_out(error)
                 continue
             self._trouble.end()
-            if 0 < len(deliveries) < BULK_RESULTS and not self._upgrading:
+            if 0 < stored < BULK_RESULTS and not self._upgrading:
                 self.stop.wait(GATHER_SECONDS)
-            deliveries = []
 
     def _store(self, deliveries: list[Delivery]) -> None:
         for delivery, cause in self._archive.keep(deliveries):
             logs.event("result not searchable", logging.ERROR, position=delivery.position, cause=cause)
         self._positions.record(self._bus.state().namespace, deliveries)
 
-    def _upgrade(self) -> bool:
-        """True while there may be more to do."""
-        if moved := upgrade_some(self._archive):
+    def _upgrade_some(self) -> None:
+        """One batch at a time, so that new results are stored in between."""
+        if self._upgrading and (moved := next(self._upgrading, 0)):
             logs.event("upgrading the archive", moved=moved)
-        return bool(moved)
+        else:
+            self._upgrading = None
 
     def _maintain(self) -> None:
         days, expired = self._settings.archive_days, []
         for index in (self._archive, self._positions, self._archive.forgotten):
             index.create()
             expired.append(index.expire(days))
-        self._upgrading = True
+        self._upgrading = upgrade(self._archive)
         state = self._bus.state()
         backfill.set_oldest(self._bus, self._positions.oldest(state.namespace, state.trimmed + 1))
         if max(expired) < EXPIRE_AT_ONCE:

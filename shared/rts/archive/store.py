@@ -18,7 +18,15 @@ from rts.records import Result
 if TYPE_CHECKING:
     from rts.bus.subscriptions import Delivery
 
-READ_AT_ONCE = 500
+# Whole entries are read in batches of at most this many, and of about this many characters.
+READ_AT_ONCE, READ_CHARACTERS = 500, 5_000_000
+
+
+def next_size(hits: list[dict[str, Any]]) -> int:
+    """How many to read after these. Batches start small, since a text may have megabytes."""
+    size = sum(len(value) for hit in hits for value in hit["_source"].values() if isinstance(value, str))
+    count = len(hits) or 1
+    return max(min(READ_AT_ONCE, 10 * count, READ_CHARACTERS * count // (size or 1)), 1)
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -113,10 +121,10 @@ class Archive(Index):
     def scan(self, filters: Sequence[Query], fields: Sequence[str]) -> Iterator[list[dict[str, Any]]]:
         """Every hit, in batches. They go by key, so an entry that is rewritten meanwhile comes only once."""
         search: dict[str, Any] = {"query": {"bool": {"filter": filters}}, "_source": fields}
-        search |= {"sort": {"key": "asc"}, "size": READ_AT_ONCE, "track_total_hits": False}
+        search |= {"sort": {"key": "asc"}, "size": next_size([]), "track_total_hits": False}
         while hits := self.search(search, seconds=WRITE_SECONDS)[0]["hits"]["hits"]:
             yield hits
-            search["search_after"] = hits[-1]["sort"]
+            search |= {"search_after": hits[-1]["sort"], "size": next_size(hits)}
 
     def stored(self, filters: Sequence[Query]) -> Iterator[list[Stored]]:
         """Every result, in batches. An entry that is only a note of its id has none."""

@@ -4,6 +4,7 @@ import threading
 import time
 from urllib.parse import urlsplit
 
+import msgspec
 import pytest
 
 from rts import Classifier, Publisher
@@ -92,9 +93,9 @@ def archiving(idle, bus):
     """`with archiving(archive):` runs an archiver in a thread."""
 
     @contextlib.contextmanager
-    def archiving(archive):
+    def archiving(archive, **settings):
         with Monitor("archiver", idle) as monitor:
-            archiver = Archiver(archive, idle, monitor.trouble)
+            archiver = Archiver(archive, msgspec.structs.replace(idle, **settings), monitor.trouble)
             thread = threading.Thread(target=archiver.run)
             thread.start()
             try:

@@ -11,7 +11,7 @@ from rts import Classifier, Result
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.archive.trends import over_time
-from rts.archive.upgrade import upgrade_some
+from rts.archive.upgrade import upgrade
 from rts.bus import dead, leases
 from rts.bus.broker import Broker
 from rts.bus.connection import Bus
@@ -32,8 +32,7 @@ def archive(opensearch_url):
     for entry in STORED["entries"]:
         client.index(index="released", version_type="external", refresh=True, **entry)
     archive.create()
-    while upgrade_some(archive):
-        pass
+    list(upgrade(archive))
     yield archive
     client.indices.delete(index="released-*")
 
