@@ -16,9 +16,11 @@ from rts.bus.broker import Broker
 from rts.bus.intake import Entry
 from rts.bus.leases import Lease, Waiting
 from rts.bus.lists import Lists
-from rts.errors import InputError, UnavailableError
-from rts.records import Document, ProfileName
+from rts.bus.watched import StoredList
+from rts.errors import InputError, RtsError, UnavailableError
+from rts.records import Document, ProfileName, Watched
 from rts.settings import Settings
+from rts.watchlist import WatchList
 from rts_services import logs
 from rts_services.health import Monitor, connect
 from rts_services.pipeline import chain, cost
@@ -33,20 +35,21 @@ RATE_SECONDS = 10
 HUNG_SECONDS = 60
 SPARE_LEASES = 3
 
-# By entry id: its document, or why it is none.
-Parsed = dict[str, Document | str]
+# By entry id: its document with the encoder's seconds for it, or why it is none.
+Parsed = dict[str, tuple[Document, float] | str]
 
 
-def _parse(entries: list[Entry], encoder_seconds: float = math.inf) -> Parsed:
-    """Stops once the documents so far may cost `encoder_seconds`."""
+def _parse(entries: list[Entry], watched: tuple[Watched, ...], most_seconds: float = math.inf) -> Parsed:
+    """Stops once the documents so far may cost the encoder `most_seconds`."""
     parsed: Parsed = {}
     for entry in entries:
         try:
-            parsed[entry.id] = document = document_of(entry)
-            encoder_seconds -= cost.encoder_seconds(document)
+            document = document_of(entry)
+            parsed[entry.id] = document, (seconds := cost.encoder_seconds(document, watched))
+            most_seconds -= seconds
         except Exception as error:  # One entry must never stop the others.
             parsed[entry.id] = str(error) if isinstance(error, InputError) else repr(error)
-        if encoder_seconds <= 0:
+        if most_seconds <= 0:
             break
     return parsed
 
@@ -58,6 +61,7 @@ class Dispatcher:
         self._app = chain.application(settings)
         self._broker = Broker(settings.url("broker"))
         self._lists = Lists(self._bus, settings)
+        self._watch_list, self._watch_trouble = WatchList(settings), logs.Trouble()
         self._most_leases = len(registry.STAGES) + SPARE_LEASES
         self._unclaimed: dict[tuple[str, str], float] = {}
         self._totals: deque[tuple[float, int, int]] = deque(maxlen=round(RATE_SECONDS / SWEEP_SECONDS))
@@ -75,7 +79,7 @@ class Dispatcher:
             self._bus, most_leases=self._most_leases, most_documents=self._settings.batch_documents
         )
         if isinstance(waiting, Waiting):
-            parsed = _parse(waiting.entries, cost.BATCH_ENCODER_SECONDS)
+            parsed = _parse(waiting.entries, self._watched(), cost.BATCH_ENCODER_SECONDS)
             if lease := leases.acquire(self._bus, waiting, len(parsed)):
                 self._send(lease, parsed)
         elif waiting == "empty":
@@ -85,7 +89,7 @@ class Dispatcher:
 
     def sweep(self) -> registry.Report:
         """Requeue failed and lost batches, and measure the load."""
-        active = leases.active(self._bus)
+        active, watched = leases.active(self._bus), self._watched()
         places, loads = self._broker.survey(active)
         now, unclaimed = time.monotonic(), {}
         for lease, (state, stage) in zip(active, places, strict=True):
@@ -96,7 +100,7 @@ class Dispatcher:
                 again = leases.requeue(self._bus, lease, failed=state == "failed")
                 self._broker.discard(lease)
                 for leased in again:
-                    self._send(leased.lease, _parse(leased.entries))
+                    self._send(leased.lease, _parse(leased.entries, watched))
                 if again:
                     logs.event("requeued", entry=lease.first, state=state, stage=stage, parts=len(again))
         self._unclaimed = unclaimed
@@ -106,6 +110,16 @@ class Dispatcher:
         return registry.Report(
             stages=loads, in_lists=self._lists.waiting, accept_rate=accept_rate, score_rate=score_rate
         )
+
+    def _watched(self) -> tuple[Watched, ...]:
+        """Reading the list also joins it with the home's copy, so tokenizers find every change in Redis."""
+        try:
+            names = self._watch_list.read()
+        except (RtsError, OSError) as error:  # A copy that cannot be read or written must not stop the queue.
+            self._watch_trouble.begin(error)
+            return StoredList(self._bus).read().names
+        self._watch_trouble.end()
+        return names
 
     def _rates(self, now: float) -> tuple[float, float]:
         totals = self._bus.state()
@@ -117,12 +131,13 @@ class Dispatcher:
     def _send(self, lease: Lease, parsed: Parsed) -> None:
         by_profile: dict[ProfileName, dict[str, Document]] = {}
         refused, seconds = {}, 0.0
-        for entry, document in parsed.items():
-            if isinstance(document, str):
-                refused[entry] = document
+        for entry, found in parsed.items():
+            if isinstance(found, str):
+                refused[entry] = found
             else:
+                document, its_seconds = found
                 by_profile.setdefault(document.profile or "rts", {})[entry] = document
-                seconds += cost.encoder_seconds(document)
+                seconds += its_seconds
         if refused:
             leases.dead_letter(self._bus, lease, "dispatcher", refused)
             logs.event("dead letters", logging.WARNING, entry=next(iter(refused)), count=len(refused))

@@ -5,14 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
-from msgspec.structs import replace
+import msgspec
 
-from rts import frames
+from rts import frames, watchlist
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.errors import InputError, UnknownVersionError
 from rts.indexing.casebase import CaseBase
-from rts.records import Document, ProfileName, Result, accept, merged_targets
+from rts.records import Document, ProfileName, Result, Watched, accept, completed
 from rts.settings import Settings
 from rts.stages import form_query, rank_domains, retrieve, score, tokenize
 
@@ -22,10 +22,17 @@ _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 1_024, 300_000
 
 
 class Classifier:
-    """Scores documents with the model and cases that are installed when it is made. Threads may share one."""
+    """Scores documents with the model, cases and watch list of `home`, as they are when it is made.
+
+    `watched` replaces the home's list, which is also left out with a `version`. Threads may share one.
+    """
 
     def __init__(
-        self, profile: ProfileName = "rts", home: str | Path | None = None, version: Version | None = None
+        self,
+        profile: ProfileName = "rts",
+        home: str | Path | None = None,
+        version: Version | None = None,
+        watched: Iterable[str | Watched] | None = None,
     ) -> None:
         if profile not in get_args(ProfileName):
             raise InputError(
@@ -34,31 +41,48 @@ class Classifier:
         self.profile = profile
         self._home = Path(home).absolute() if home else Settings.from_env().home
         self.version = version or CaseBase(self._home).current()
+        if watched is None:
+            watched = () if version else watchlist.saved(self._home)
+        self.watched = tuple(Watched.of(name) if isinstance(name, str) else name for name in _many(watched))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A process pool pickles the classifier for every task, so only where to find its version is sent."""
-        return _reopen, (self.profile, self._home, self.version.id)
+        return _reopen, (self.profile, self._home, self.version.id, msgspec.msgpack.encode(self.watched))
 
-    def score(self, document: Input, targets: Sequence[str] = ()) -> Result:
+    def score(
+        self,
+        document: Input,
+        targets: Sequence[str] = (),
+        *,
+        about: Sequence[str] = (),
+        aspects: bool = False,
+    ) -> Result:
         """The verdict on a text, a Document or a dict of its fields."""
-        return next(self.score_many([document], targets))
+        return next(self.score_many([document], targets, about=about, aspects=aspects))
 
-    def score_many(self, documents: Iterable[Input], targets: Sequence[str] = ()) -> Iterator[Result]:
+    def score_many(
+        self,
+        documents: Iterable[Input],
+        targets: Sequence[str] = (),
+        *,
+        about: Sequence[str] = (),
+        aspects: bool = False,
+    ) -> Iterator[Result]:
         """One result a document, in order, lazily and in constant memory.
 
-        `targets` are asked about in every document. A bad document raises InputError, after the results of
-        all those before it.
+        `targets`, `about` and `aspects` are added to every document's own. A bad document raises InputError,
+        after the results of all those before it.
         """
         if isinstance(documents, str | Mapping):
             raise InputError("score_many takes an iterable of documents; use score for one")
-        names = (targets,) if isinstance(targets, str) else tuple(targets)
+        asked = Document(targets=_many(targets), about=_many(about), aspects=aspects)
         waiting: list[Document] = []
         size = 0
         try:
             for given in frames.inputs(documents):
                 document = accept(given)
-                if names:
-                    document = accept(replace(document, targets=merged_targets(document, names)))
+                if asked.targets or asked.about or aspects:
+                    document = completed(document, asked)
                 waiting.append(document)
                 size += len(document.text or "") + len(document.html or "")
                 if len(waiting) >= _BATCH_DOCUMENTS or size >= _BATCH_CHARACTERS:
@@ -74,6 +98,8 @@ class Classifier:
         data: Any,
         targets: Sequence[str] = (),
         *,
+        about: Sequence[str] = (),
+        aspects: bool = False,
         text_field: str | Sequence[str] = (),
         fields: Mapping[str, str] | None = None,
     ) -> Any:
@@ -81,7 +107,8 @@ class Classifier:
 
         Columns are known by name, as a file's are. `text_field` and `fields`, by role, name other ones.
         """
-        return frames.frame_of(self.score_many(frames.documents(data, text_field, fields), targets), data)
+        documents = frames.documents(data, text_field, fields)
+        return frames.frame_of(self.score_many(documents, targets, about=about, aspects=aspects), data)
 
     def _score_all(self, documents: list[Document]) -> list[Result]:
         profiles = [document.profile or self.profile for document in documents]
@@ -95,14 +122,19 @@ class Classifier:
 
     def _run(self, profile: ProfileName, documents: list[Document]) -> list[Result]:
         batch = Batch(version=self.version.id, profile=profile, documents=documents)
-        for stage in (tokenize, rank_domains, form_query, retrieve):
+        batch = tokenize(batch, self.version, self.watched)
+        for stage in (rank_domains, form_query, retrieve):
             batch = stage(batch, self.version)
         return score(batch, self.version)
 
 
+def _many(given: Iterable[Any]) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
 @lru_cache(maxsize=4)
-def _reopen(profile: ProfileName, home: Path, version_id: str) -> Classifier:
-    classifier = Classifier(profile, home)
+def _reopen(profile: ProfileName, home: Path, version_id: str, watched: bytes) -> Classifier:
+    classifier = Classifier(profile, home, watched=msgspec.msgpack.decode(watched, type=list[Watched]))
     if classifier.version.id != version_id:
         raise UnknownVersionError(f"{home} no longer holds version {version_id}; make a new Classifier")
     return classifier

@@ -114,6 +114,7 @@ def flat(result: Result, targets: Sequence[str]) -> dict[str, Any]:
     row |= {f"case_{name}": case and getattr(case, name) for name in ("id", "domain", "rating", "excerpt")}
     row |= {"profile": result.profile, "model": result.model, "language": result.language}
     row["passage"], row["passage_score"] = strongest_passage(result) or (None, None)
+    row |= {"praised": aspects_with(result, "positive"), "faulted": aspects_with(result, "negative")}
     if targets:
         first = result.targets[0] if result.targets else None
         row |= {f"target.{part}": first and getattr(first, part) for part in ("name", "label", "score")}
@@ -122,6 +123,10 @@ def flat(result: Result, targets: Sequence[str]) -> dict[str, Any]:
         target = by_name.get(name)
         row |= {f"target.{name}.{part}": target and getattr(target, part) for part in ("label", "score")}
     return row
+
+
+def aspects_with(result: Result, label: str) -> str:
+    return "; ".join(dict.fromkeys(aspect.term for aspect in result.aspects or () if aspect.label == label))
 
 
 def strongest_passage(result: Result) -> tuple[str, float] | None:

@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 
 from rts.errors import InputError
-from rts.names import name_of
+from rts.names import SEPARATOR, name_of, spellings_of
 
 ProfileName = Literal["rts", "fast", "paper"]
 Label = Literal["positive", "negative", "neutral", "mixed", "unsupported"]
@@ -53,6 +53,16 @@ class Watched(msgspec.Struct, frozen=True, cache_hash=True, forbid_unknown_field
     case_sensitive: bool | None = None
     exclusions: tuple[str, ...] = ()
     sites: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, target: str, **rules: Any) -> Self:
+        """From `Name|alias|alias`."""
+        name, *aliases = spellings_of(target) or [""]
+        return cls(name, tuple(aliases), **rules)
+
+    @property
+    def target(self) -> str:
+        return SEPARATOR.join((self.name, *self.aliases))
 
 
 class Review(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -124,6 +134,7 @@ class Target(msgspec.Struct, frozen=True):
     spans: list[Span]
     about: bool = False
     watched: bool = False
+    corrected: bool = False  # The label is one that the user gave
 
     @property
     def counts(self) -> bool:
@@ -149,6 +160,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     score: float | None = None
     confidence: float | None = None
     intensity: float | None = None
+    corrected: bool = False  # The label is one that the user gave
     reason: str | None = None
     language: str | None = None
     topic: str
@@ -190,9 +202,16 @@ pack_document = msgspec.msgpack.Encoder(order="deterministic", enc_hook=_builtin
 unpack_document = msgspec.msgpack.Decoder(Document).decode
 
 
-def merged_targets(document: Document, names: tuple[str, ...]) -> tuple[str, ...]:
-    """The document's own targets and then those asked of every document, each once."""
-    return tuple(dict.fromkeys(document.targets + names))
+def completed(document: Document, given: Document) -> Document:
+    """An accepted document, with what is `given` for every document added to its own fields."""
+    changes = {
+        "channel": given.channel if document.channel == "default" else document.channel,
+        "profile": document.profile or given.profile,
+        "targets": tuple(dict.fromkeys(document.targets + given.targets)),
+        "about": tuple(dict.fromkeys(document.about + given.about)),
+        "aspects": document.aspects or given.aspects,
+    }
+    return accept(msgspec.structs.replace(document, **changes))
 
 
 def _digest(packed: bytes) -> str:

@@ -16,7 +16,7 @@ import typer
 from rts.errors import InputError
 from rts.readers import ReadOptions, read_documents, read_reviews
 from rts.readers.options import DateOrder, Fields, Format
-from rts.records import Document, Review
+from rts.records import Document, Review, completed
 from rts_services.cli.output import inert
 
 BATCH_DOCUMENTS = 512
@@ -27,6 +27,18 @@ _KINDS = ", ".join(get_args(Format))
 
 PathList = Sequence[str | os.PathLike[str]]
 Command = Callable[..., None]
+
+TargetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target", metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."
+    ),
+]
+AboutOption = Annotated[
+    list[str] | None,
+    typer.Option("--about", metavar="NAME", help="Count every verdict for this name, mentioned or not."),
+]
+AspectsOption = Annotated[bool, typer.Option("--aspects", help="Also find what is praised and faulted.")]
 
 
 class Inputs:
@@ -45,6 +57,18 @@ class Inputs:
 
     def reviews(self, paths: PathList) -> Iterator[Review]:
         return read_reviews(paths, self.options, self.report)
+
+    def completed(self, batch: Iterable[Document], given: Document) -> list[Document]:
+        """The documents, with the targets and other fields that a command's options give them all."""
+        if not (given.targets or given.about or given.aspects or given.profile or given.channel != "default"):
+            return list(batch)
+        documents = []
+        for document in batch:
+            try:
+                documents.append(completed(document, given))
+            except InputError as error:
+                self.report(InputError(f"document {document.id}: {error}"))
+        return documents
 
     def batches(self, paths: PathList, size: int = BATCH_DOCUMENTS) -> Iterator[list[Document]]:
         """Documents in order, in batches that are full unless a pipe has nothing more for now."""
@@ -176,8 +200,8 @@ def _reads(command: Command, without: tuple[str, ...]) -> Command:
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        notes = logging.getLogger("rts.readers")
-        notes.handlers, notes.propagate = [_Notes()], False
+        for notes in map(logging.getLogger, ("rts.readers", "rts.watchlist")):
+            notes.handlers, notes.propagate = [_Notes()], False
         inputs = Inputs(_read_options(**{p.name: given.pop(p.name) for p in added}))
         command(inputs=inputs, **given)
         if inputs.problems > 1:

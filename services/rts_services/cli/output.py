@@ -17,7 +17,7 @@ import msgspec
 import typer
 
 from rts.errors import InputError
-from rts.frames import flat, signed, strongest_passage, target_names
+from rts.frames import aspects_with, flat, signed, strongest_passage, target_names
 from rts.readers.options import note
 from rts.records import Result
 
@@ -188,8 +188,11 @@ class Printer:
         if terms:
             yield "terms", ", ".join(terms)
         for target in result.targets:
-            verdict = f"{target.label} {signed(target.score)}".strip() if target.spans else "not mentioned"
+            verdict = f"{target.label} {signed(target.score)}".strip() if target.counts else "not mentioned"
             yield "target", f"{_fit(target.name, width - 18)}: {self._paint(verdict, target.label)}"
+        for heading, label in (("praised", "positive"), ("faulted", "negative")):
+            if things := aspects_with(result, label):
+                yield heading, self._paint(_fit(things, width), label)
         for case in result.cases[:1]:
             yield "closest case", _fit(f"{round(case.rating, 1):g}/5 {case.domain}: {case.excerpt}", width)
         if not result.cases and result.score is not None:

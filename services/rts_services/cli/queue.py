@@ -8,12 +8,11 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
 
 from rts.errors import InputError
-from rts.records import Document, ProfileName, accept, merged_targets
-from rts_services.cli.inputs import Inputs, reads_documents
+from rts.records import Document, ProfileName, accept
+from rts_services.cli.inputs import AboutOption, AspectsOption, Inputs, TargetOption, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
 
 if TYPE_CHECKING:
@@ -48,30 +47,38 @@ def publish(
         list[str], typer.Argument(metavar="PATH", help="Files, folders, or - for standard input.")
     ],
     channel: Annotated[str | None, typer.Option(metavar="NAME", help="For documents that name none.")] = None,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."),
-    ] = None,
+    target: TargetOption = None,
+    about: AboutOption = None,
+    aspects: AspectsOption = False,
     profile: Annotated[ProfileName | None, typer.Option(help="For documents that name none.")] = None,
     wait: Annotated[float, typer.Option(metavar="SECONDS", help="How long a full intake may stay so.")] = 600,
 ) -> None:
     """Put documents on the queue. Each gets one result, which `rts subscribe` reads."""
     from rts.bus.upload import ResumableUpload
+    from rts.watchlist import for_scoring
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     given = accept(
-        Document(text="", channel=channel or "default", targets=tuple(target or ()), profile=profile)
+        Document(
+            text="",
+            channel=channel or "default",
+            targets=tuple(target or ()),
+            about=tuple(about or ()),
+            aspects=aspects,
+            profile=profile,
+        )
     )
     opened = [(path, inputs.batches([path])) for path in paths]
     say_once = functools.cache(_say)
     upload = ResumableUpload(_bus(), wait, lambda error: say_once(f"rts: waiting up to {wait:g} s: {error}"))
+    for_scoring()  # A stack on another machine learns of the names that were added here with no server.
     try:
         for path, batches in opened:
             on_disk = path != "-" and (Path(path).is_file() or Path(path).is_dir())
             file = os.fsencode(Path(path).resolve()).decode(errors="replace") if on_disk else ""
             for batch in batches:
                 file = file or f"pipe:{batch[0].id}"[:100]  # A pipe is known by its first document.
-                for document in _completed(batch, given, inputs) if channel or target or profile else batch:
+                for document in inputs.completed(batch, given):
                     upload.add(document, file)
                 if not on_disk:
                     upload.flush()
@@ -90,21 +97,6 @@ def publish(
     _say("; ".join(said))
 
 
-def _completed(batch: list[Document], given: Document, inputs: Inputs) -> list[Document]:
-    documents = []
-    for document in batch:
-        changes = {
-            "channel": given.channel if document.channel == "default" else document.channel,
-            "profile": document.profile or given.profile,
-            "targets": merged_targets(document, given.targets),
-        }
-        try:
-            documents.append(accept(msgspec.structs.replace(document, **changes)))
-        except InputError as error:
-            inputs.report(InputError(f"document {document.id}: {error}"))
-    return documents
-
-
 @app.command()
 def subscribe(
     pattern: Annotated[
@@ -119,7 +111,16 @@ def subscribe(
     ] = None,
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Only results that mention it. Repeat for any of several."),
+        typer.Option(
+            metavar="NAME", help="Only results that mention it, or are about it. Repeat for any of several."
+        ),
+    ] = None,
+    target_label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Only where the verdict on that target is this. May be repeated."),
+    ] = None,
+    language: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Only this language, as in de. May be repeated.")
     ] = None,
     min_intensity: Annotated[
         float | None, typer.Option(metavar="0..1", help="Only stronger results.")
@@ -133,8 +134,16 @@ def subscribe(
     from rts_services.cli.pipes import Output
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    printer, after = Printer(format, with_text), "now" if new else 0
-    with Subscriber(pattern, name, target=target, min_intensity=min_intensity, after=after) as subscriber:  # type: ignore[arg-type]
+    printer = Printer(format, with_text)
+    with Subscriber(
+        pattern,
+        name,
+        target=target,
+        target_label=target_label,
+        language=language,
+        min_intensity=min_intensity,
+        after="now" if new else 0,
+    ) as subscriber:
         output, heard = Output(printer, subscriber), time.monotonic()
         while count != 0:
             left = 1 if idle is None else heard + idle - time.monotonic()

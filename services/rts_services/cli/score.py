@@ -12,8 +12,8 @@ import typer
 
 from rts.errors import InputError
 from rts.readers.sources import is_output
-from rts.records import Document, ProfileName, accept, merged_targets
-from rts_services.cli.inputs import Inputs, reads_documents
+from rts.records import Document, ProfileName, accept
+from rts_services.cli.inputs import AboutOption, AspectsOption, Inputs, TargetOption, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption, holds_results, whole_file
 
 app = typer.Typer()
@@ -29,10 +29,9 @@ def score(
     text: Annotated[
         list[str] | None, typer.Option("--text", metavar="TEXT", help="Score this text. May be repeated.")
     ] = None,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Also score the feeling toward 'Name|alias'. May be repeated."),
-    ] = None,
+    target: TargetOption = None,
+    about: AboutOption = None,
+    aspects: AspectsOption = False,
     profile: Annotated[
         ProfileName, typer.Option(help="fast uses the term model alone; paper is the published algorithm.")
     ] = "rts",
@@ -47,7 +46,7 @@ def score(
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError('nothing to score; give a path, or try: rts score --text "What a lovely day"')
         paths = ["-"]
-    targets = accept(Document(text="", targets=tuple(target or ()))).targets
+    given = accept(Document(text="", targets=tuple(target or ()), about=tuple(about or ()), aspects=aspects))
     typed = [accept(one) for one in text or ()]
     output = None if str(output) == "-" else output
     if output:
@@ -58,12 +57,13 @@ def score(
     batches: Iterable[list[Document]] = itertools.chain([typed] if typed else [], inputs.batches(paths or []))
 
     from rts.classifier import Classifier
+    from rts.watchlist import for_scoring
 
-    classifier = Classifier(profile=profile)
+    classifier = Classifier(profile, watched=for_scoring())
     with whole_file(output) if output else contextlib.nullcontext() as file:
         printer, scored = Printer(format, with_text, file), 0
         for batch in batches:
-            printer.write(classifier.score_many(_with_targets(batch, targets, inputs) if targets else batch))
+            printer.write(classifier.score_many(inputs.completed(batch, given)))
             scored += len(batch)
         if output and inputs.problems and not scored:
             raise InputError(f"nothing was scored, so {output} was not written")
@@ -73,14 +73,3 @@ def _is_among(file: Path, paths: list[str]) -> bool:
     return any(
         is_output(path, str(file)) or file.resolve().is_relative_to(Path(path).resolve()) for path in paths
     )
-
-
-def _with_targets(batch: list[Document], targets: tuple[str, ...], inputs: Inputs) -> list[Document]:
-    documents = []
-    for document in batch:
-        merged = merged_targets(document, targets)
-        try:
-            documents.append(accept(msgspec.structs.replace(document, targets=merged)))
-        except InputError as error:
-            inputs.report(InputError(f"document {document.id}: {error}"))
-    return documents

@@ -12,12 +12,14 @@ from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.classifier import Classifier
 from rts.errors import UnavailableError
 from rts.settings import Settings
+from rts.watchlist import WatchList
 
 
 class Backend:
     def __init__(self, settings: Settings, stopping: Callable[[], bool]) -> None:
         self.settings, self.stopping = settings, stopping
         self.bus = Bus(settings, timeout=10)
+        self.watch_list = WatchList(settings)
         self.streams = 0
         client = connect(settings.url("opensearch"))
         self.archive = Archive(client)

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from rts.bus import intake
+from rts.classifier import Classifier
 from rts.errors import InputError
 from rts.readers.items import parse_json
 from rts.readers.nested import documents_in
@@ -82,10 +83,15 @@ async def publish(request: Request, backend: TheBackend) -> Response:
     },
 )
 async def score(request: Request, backend: TheBackend) -> Response:
-    """Score at once, with the version that the workers use. Nothing is published or kept."""
+    """Score at once, with the workers' version and watch list. Nothing is published or kept."""
     documents, many = await _read(request, SCORE)
-    results = await run_in_threadpool(lambda: list(backend.classifier().score_many(documents)))
+    results = await run_in_threadpool(lambda: _score(backend, documents))
     return reply(results if many else results[0])
+
+
+def _score(backend: Backend, documents: list[Document]) -> list[Result]:
+    classifier = Classifier(version=backend.classifier().version, watched=backend.watch_list.read())
+    return list(classifier.score_many(documents))
 
 
 def _publish(backend: Backend, documents: list[Document]) -> Receipt:
@@ -98,19 +104,24 @@ def _too_large(limits: Limits) -> HTTPException:
     return HTTPException(413, f"the limit is {limits}; send less at a time")
 
 
-async def _read(request: Request, limits: Limits) -> tuple[list[Document], bool]:
-    """The request's documents, and whether they came as many."""
+async def body_of(request: Request, most_bytes: int, too_large: HTTPException) -> bytes:
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise HTTPException(415, "the body must not be compressed; send it without Content-Encoding")
-    if int(request.headers.get("content-length", 0)) > limits.bytes:
-        raise _too_large(limits)
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise too_large
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > limits.bytes:
-            raise _too_large(limits)
+        if len(body) > most_bytes:
+            raise too_large
+    return bytes(body)
+
+
+async def _read(request: Request, limits: Limits) -> tuple[list[Document], bool]:
+    """The request's documents, and whether they came as many."""
+    body = await body_of(request, limits.bytes, _too_large(limits))
     lines = request.headers.get("content-type", "").partition(";")[0].strip().lower() in _LINES
-    return await run_in_threadpool(_parse, bytes(body), lines, limits)
+    return await run_in_threadpool(_parse, body, lines, limits)
 
 
 def _parse(body: bytes, lines: bool, limits: Limits) -> tuple[list[Document], bool]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Header, HTTPException, Query, Response
+from fastapi import APIRouter, Header, HTTPException, Path, Query, Response
 
 from rts.bus import sent, subscriptions
 from rts.bus.subscriber import Subscriber
@@ -16,6 +16,8 @@ from rts_services.gateway.backend import TheBackend
 from rts_services.gateway.replies import answer, reply, schema
 
 router = APIRouter(tags=["Topics"])
+
+Name = Annotated[str, Path(examples=["complaints"])]
 
 _UNKNOWN = answer("There is no subscription of this name.")
 
@@ -39,7 +41,13 @@ class Acknowledged(msgspec.Struct):
 def events(
     backend: TheBackend,
     pattern: Annotated[str | None, Query(description="Such as `*.negative.#`. In a URL, # is %23.")] = None,
-    target: Annotated[list[str] | None, Query(description="Only results that mention any of these.")] = None,
+    target: Annotated[
+        list[str] | None, Query(description="Only results that mention, or are about, any of these.")
+    ] = None,
+    target_label: Annotated[
+        list[str] | None, Query(description="Only where the verdict on such a target is one of these.")
+    ] = None,
+    language: Annotated[list[str] | None, Query(description="Only these languages, as in `de`.")] = None,
     min_intensity: Annotated[float | None, Query(description="From 0 to 1.")] = None,
     name: Annotated[str | None, Query(description="Makes the subscription durable, or joins it.")] = None,
     after: Annotated[
@@ -66,6 +74,8 @@ def events(
         pattern,
         name,
         target=target,
+        target_label=target_label,
+        language=language,
         min_intensity=min_intensity,
         after=start,
         server=backend.settings,
@@ -96,21 +106,23 @@ def list_subscriptions(backend: TheBackend) -> Response:
     responses={200: answer("How many results this acknowledged.", Acknowledged)},
 )
 def acknowledge(
-    backend: TheBackend, name: str, id: Annotated[str, Query(description="The last event handled.")]
+    backend: TheBackend,
+    name: Name,
+    id: Annotated[str, Query(description="The last event handled.", examples=["1-0123456789abcdef"])],
 ) -> Response:
     """Acknowledge an event, and all before it on its stream, without reconnecting."""
     return reply(Acknowledged(sent.acknowledge(backend.bus, name, id)))
 
 
 @router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})
-def replay(backend: TheBackend, name: str) -> None:
+def replay(backend: TheBackend, name: Name) -> None:
     """Move a subscription back to the oldest result retained."""
     with _if_known():
         subscriptions.replay(backend.bus, name)
 
 
 @router.delete("/subscriptions/{name:path}", status_code=204, responses={404: _UNKNOWN})
-def delete_subscription(backend: TheBackend, name: str) -> None:
+def delete_subscription(backend: TheBackend, name: Name) -> None:
     """Forget a subscription, and let go of the results that were kept for it."""
     with _if_known():
         subscriptions.delete(backend.bus, name)

@@ -4,8 +4,9 @@ The encoder, in the scorer, can cost hundreds of times what all else does. It is
 """
 
 from rts.bus.leases import Lease
-from rts.records import Document
+from rts.records import Document, Watched
 from rts.settings import Settings
+from rts.text.watching import names_in
 
 # CPU seconds: the encoder's most for a document's label or for one target, and for a whole document.
 ENCODER_SECONDS, MOST_ENCODER_SECONDS = 0.15, 3
@@ -16,11 +17,20 @@ LOAD_SECONDS = 1
 # How many times longer than its CPU time the encoder may take on a busy machine.
 SLOWDOWN = 30
 SECONDS_PER_MEGABYTE = 10
+# The dispatcher looks this far into a text for watched names.
+SEARCHED_CHARACTERS = 5_000
 
 
-def encoder_seconds(document: Document) -> float:
-    """Every profile judges targets with the encoder, and only `rts` the document itself."""
-    passes = len(document.targets) + (document.profile in (None, "rts"))
+def encoder_seconds(document: Document, watched: tuple[Watched, ...] = ()) -> float:
+    """Every profile judges targets and aspects with the encoder, and only `rts` the document itself."""
+    targets, aspects = len(document.targets) + len(document.about), document.aspects
+    if watched:
+        text = f"{document.title or ''}\n{document.text or ''}"
+        named = names_in(document, text[:SEARCHED_CHARACTERS], watched)
+        # A page, or the rest of a long text, is taken to hold one more name.
+        unread = document.html is not None or len(text) > SEARCHED_CHARACTERS
+        targets, aspects = len(named.targets) + unread, aspects or named.any_watched or unread
+    passes = targets + aspects + (document.profile in (None, "rts"))
     return min(passes * ENCODER_SECONDS, MOST_ENCODER_SECONDS)
 
 

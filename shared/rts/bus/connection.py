@@ -35,6 +35,7 @@ KEYS = (
     BACKFILL := "rts:backfill",
     JOURNAL := "rts:journal",
 )
+WATCHED = "rts:watched"
 STAGE_PREFIX = "rts:stage:"
 BACKFILL_PREFIX = "rts:backfill:"
 

@@ -44,14 +44,17 @@ class Subscriber:
         name: str | None = None,
         *,
         target: str | Sequence[str] | None = None,
+        target_label: str | Sequence[str] | None = None,
+        language: str | Sequence[str] | None = None,
         min_intensity: float | None = None,
         after: int | Literal["now"] = 0,
         server: Settings | str | None = None,
         prefetch: int = 256,
         patience: float = 300,
     ) -> None:
-        given = (pattern, target, min_intensity) != (None, None, None)
-        self.filter = Filter.checked("#" if pattern is None else pattern, target, min_intensity)
+        narrowing = (target, min_intensity, target_label, language)
+        given = any(part is not None for part in (pattern, *narrowing))
+        self.filter = Filter.checked("#" if pattern is None else pattern, *narrowing)
         if prefetch < 1 or (after != "now" and not (isinstance(after, int) and after >= 0)):
             raise InputError("`prefetch` must be 1 or more, and `after` a position or 'now'")
         if name is not None and name == self._reserved_name:

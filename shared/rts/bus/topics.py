@@ -3,6 +3,7 @@
 import difflib
 import functools
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Self, get_args
 
@@ -56,38 +57,73 @@ def _check_pattern(pattern: str) -> None:
         )
 
 
+def _each(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(sorted(set(filter(None, [given] if isinstance(given, str) else given or ()))))
+
+
 class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A topic pattern, narrowed to results that mention any `target` and reach `min_intensity`, if given."""
+    """A topic pattern, narrowed by whichever of the other fields are given.
+
+    A result must mention, or be about, some `target`, with a `target_label` as its verdict on that same one.
+    """
 
     pattern: str = "#"
     target: str | tuple[str, ...] | None = None
     min_intensity: float | None = None
+    target_label: tuple[str, ...] = ()
+    language: tuple[str, ...] = ()
 
     @classmethod
     def checked(
-        cls, pattern: str, target: str | Sequence[str] | None = None, min_intensity: float | None = None
+        cls,
+        pattern: str,
+        target: str | Sequence[str] | None = None,
+        min_intensity: float | None = None,
+        target_label: str | Sequence[str] | None = None,
+        language: str | Sequence[str] | None = None,
     ) -> Self:
         """Refuses a filter that could admit nothing. A stored one is not checked, so it always opens."""
         _check_pattern(pattern)
         if min_intensity is not None and not 0 <= min_intensity <= 1:
             raise InputError(f"the least intensity must be from 0 to 1, not {min_intensity}")
-        targets = sorted(set(filter(None, [target] if isinstance(target, str) else target or ())))
+        targets, labels = _each(target), _each(target_label)
+        languages = _each([code.lower() for code in _each(language)])
         if not all(map(name_of, targets)):
             raise InputError("a target has no name; write `Name`")
-        return cls(pattern, targets[0] if len(targets) == 1 else tuple(targets) or None, min_intensity)
+        for label in labels:
+            if label not in LABELS:
+                raise InputError(f"{label[:50]!r} is no target's label; choose from {', '.join(LABELS)}")
+        for code in languages:
+            if not re.fullmatch("[a-z]{2}", code):
+                raise InputError(f"the language {code[:50]!r} must be a two-letter ISO 639-1 code, as in de")
+        stored = targets[0] if len(targets) == 1 else targets or None
+        return cls(pattern, stored, min_intensity, labels, languages)
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return (self.target,) if self.target and isinstance(self.target, str) else tuple(self.target or ())
+        return _each(self.target)
 
     def admits(self, result: Result) -> bool:
         """The narrowing alone, without the pattern."""
         if self.min_intensity and (result.intensity or 0) < self.min_intensity:
             return False
-        mentioned = {folded_name(target.name) for target in result.targets if target.spans}
-        return not self.target or not mentioned.isdisjoint(map(folded_name, self.targets))
+        if self.language and result.language not in self.language:
+            return False
+        names = {
+            folded_name(target.name)
+            for target in result.targets
+            if target.counts and (not self.target_label or target.label in self.target_label)
+        }
+        if self.target:
+            return not names.isdisjoint(map(folded_name, self.targets))
+        return bool(names) or not self.target_label
 
     def __str__(self) -> str:
-        target = f", target {' or '.join(map(repr, self.targets))}" if self.target else ""
-        intensity = f", intensity from {self.min_intensity}" if self.min_intensity else ""
-        return f"{self.pattern}{target}{intensity}"
+        choices = {
+            "target": list(map(repr, self.targets)),
+            "target label": self.target_label,
+            "language": self.language,
+        }
+        parts = [f"{what} {' or '.join(values)}" for what, values in choices.items() if values]
+        intensity = [f"intensity from {self.min_intensity}"] if self.min_intensity else []
+        return ", ".join([self.pattern, *parts, *intensity])

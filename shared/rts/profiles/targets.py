@@ -4,10 +4,12 @@ It reads windows of text around the mentions. One reading serves all the targets
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from rts.arrays import Array, sigmoid
 from rts.batch import Batch
@@ -15,9 +17,9 @@ from rts.casebase.version import Version
 from rts.models import heads
 from rts.models.calibration import Calibration
 from rts.models.encoder import Encoder, Pieces, overlapping
-from rts.names import name_of
+from rts.names import folded_name, name_of
 from rts.profiles.labels import labels_of, scores_of
-from rts.records import Span, Target
+from rts.records import Label, Span, Target
 from rts.tables import Logits
 
 MOST_MENTIONS = 8  # Read for one target, spread evenly over all of its mentions
@@ -47,17 +49,28 @@ def judge_targets(batch: Batch, version: Version) -> dict[int, list[Target]]:
             zip(keys, zip(labels_of(logits), scores_of(logits.polarity), strict=True), strict=True)
         )
 
-    def target(row: int, asked: str, spans: list[Span]) -> Target:
-        if batch.reasons[row]:
-            return Target(name_of(asked), "unsupported", None, spans)
-        if not spans:
-            return Target(name_of(asked), "absent", None, [])
-        return Target(name_of(asked), *verdicts[row, tuple(spans)], spans)
+    def targets(row: int) -> Iterator[Target]:
+        document = batch.documents[row]
+        about, asked = (
+            set(map(folded_name, document.about)),
+            len(document.targets) - batch.watched.get(row, 0),
+        )
+        for place, (target, spans) in enumerate(zip(document.targets, batch.mentions[row], strict=True)):
+            unjudged: Any = ("unsupported" if batch.reasons[row] else "absent", None)
+            label, score = verdicts.get((row, tuple(spans)), unjudged)
+            yield Target(name_of(target), label, score, spans, folded_name(target) in about, place >= asked)
 
-    return {
-        row: [target(row, *pair) for pair in zip(batch.documents[row].targets, mentions, strict=True)]
-        for row, mentions in batch.mentions.items()
-    }
+    return {row: list(targets(row)) for row in batch.mentions}
+
+
+def with_verdict(targets: list[Target], label: Label, score: float | None) -> list[Target]:
+    """What a document is about takes its verdict, unless the text names it with an opinion of its own."""
+    return [
+        replace(target, label=label, score=score)
+        if target.about and target.label in ("absent", "neutral")
+        else target
+        for target in targets
+    ]
 
 
 def calibrated(logits: Logits, calibration: Calibration) -> Logits:

@@ -7,19 +7,18 @@ from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models.masking import hide_names
 from rts.profiles import PROFILES
-from rts.records import Document
+from rts.records import Document, Watched
 from rts.text.language import identify_all
-from rts.text.mentions import mentions
 from rts.text.tokens import FACE, WORD
+from rts.text.watching import names_in
 
 
-def tokenize(batch: Batch, version: Version) -> Batch:
+def tokenize(batch: Batch, version: Version, watched: tuple[Watched, ...] = ()) -> Batch:
     profile = PROFILES[batch.profile]
-    batch = replace(batch, documents=[_with_text(document) for document in batch.documents])
+    batch = _with_names(replace(batch, documents=list(map(_with_text, batch.documents))), watched)
     originals = batch.texts
-    found = {row: mentions(originals[row], d.targets) for row, d in enumerate(batch.documents) if d.targets}
     masked = originals.copy()
-    for row, spans in found.items():
+    for row, spans in batch.mentions.items():
         masked[row] = hide_names(originals[row], batch.documents[row].targets, spans)
 
     texts = masked if profile.hides_names else originals
@@ -38,10 +37,22 @@ def tokenize(batch: Batch, version: Version) -> Batch:
         batch,
         reasons=reasons,
         languages=[language.code for language in languages],
-        mentions=found,
         altered={row: text for row, text in enumerate(judged) if text != originals[row] and not reasons[row]},
         tokens=tokens,
     )
+
+
+def _with_names(batch: Batch, watched: tuple[Watched, ...]) -> Batch:
+    """Each document's targets become all the names to judge. A watched name also asks for aspects."""
+    documents, mentions, added = batch.documents.copy(), {}, {}
+    for row, document in enumerate(documents):
+        if not (watched or document.targets or document.about):
+            continue
+        if (named := names_in(document, document.text or "", watched)).targets:
+            aspects = document.aspects or named.any_watched
+            documents[row] = replace(document, targets=named.targets, about=named.about, aspects=aspects)
+            mentions[row], added[row] = named.spans, named.watched
+    return replace(batch, documents=documents, mentions=mentions, watched=added)
 
 
 def _with_text(document: Document) -> Document:

@@ -1,36 +1,29 @@
-"""Finds where a text mentions the names that a user asks about.
+"""Finds where a text mentions names: a document's targets, or those on the watch list.
 
-Names and text are folded alike, to drop case and accents, and cut into pieces: words, gaps and single marks.
-An Aho-Corasick automaton over those pieces then finds every name in one pass, however many there are.
+An Aho-Corasick automaton over the text's pieces finds every name in one pass, however many there are.
 """
 
 import heapq
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
-from rts.names import spellings_of
-from rts.records import Span
+from rts.records import Span, Watched
+from rts.text.spellings import PIECE, WORD, Form, excluded_forms_of, fold, fold_character, forms_of
 
 # Only this many occurrences of a target are found. That bounds a result, even if all targets share an alias.
 MAX_MENTIONS = 1_000
 
-# Characters that Unicode does not decompose, and the zero-width space, which it does not count as a space
-_PLAIN = str.maketrans(
-    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "’": "'", "ʼ": "'", "\u200b": " "}
-)
-_ACCENTS = re.compile("[\u0300-\u036f]")
-# Chinese has no spaces between words, so each ideograph is a piece of its own.
-_WORD = re.compile(r"[^\W\u4e00-\u9fff]+")
-_PIECE = re.compile(rf"({_WORD.pattern}|.)(?:(?<= ) +)?")  # A run of spaces is one piece.
-_TAG = re.compile(r"[@#](?=[^\W\d])")  # The start of a handle or a hashtag
-
-Pattern = tuple[str, ...]  # The pieces of one way to write a name
+# A place inside a run of katakana, and what belongs to the syllable before it: small katakana, the long
+# vowel's mark, and the last consonant of a Korean syllable
+_INSIDE_KATAKANA = re.compile("(?:(?<=[ァ-ヺー])|(?<=[ァ-ヺ][\u3099\u309a]))[ァ-ヺ]")
+_SYLLABLE_GOES_ON = re.compile("(?<=[ァ-ヺ\u3099\u309a])[ァィゥェォャュョー]|[\u11a8-\u11ff]")
 
 
 @dataclass(slots=True, eq=False)
@@ -48,70 +41,92 @@ class _State:
         return state.following.get(piece, state)
 
 
-def mentions(text: str, targets: tuple[str, ...]) -> list[list[Span]]:
-    """For each `Name|alias|alias`, where it stands as whole words, whatever the case and accents.
+class Matcher:
+    """Finds names as whole words, whatever their accents."""
 
-    A target's spans are in order and do not overlap. Targets that are found under the same spellings share
-    one list, so a caller must not change it.
-    """
-    start, patterns_of_targets = _compile(targets)
-    folded = _fold(text)
-    found = _search(folded, start)
-    if found and not text.isascii():
-        found = _in_original(text, found)
-    present = [frozenset(found.keys() & patterns) for patterns in patterns_of_targets]
-    spans = {patterns: _merge(found[pattern] for pattern in patterns) for patterns in set(present)}
-    return [spans[patterns] for patterns in present]
+    def __init__(self, names: Sequence[Watched]) -> None:
+        self._start = _State()
+        # For each pattern, the names that it is a form of, and the names that it is an exclusion of
+        self._forms: defaultdict[int, list[tuple[int, Form]]] = defaultdict(list)
+        self._exclusions: defaultdict[int, list[int]] = defaultdict(list)
+        self._patterns: dict[tuple[str, ...], int] = {}
+        for index, name in enumerate(names):
+            for form in forms_of(name):
+                self._forms[self._add(form.pieces)].append((index, form))
+            for form in excluded_forms_of(name):
+                self._exclusions[self._add(form.pieces)].append(index)
+        _link_fallbacks(self._start)
 
-
-def _fold(text: str) -> str:
-    return text.translate({ord(character): _fold_character(character) for character in set(text)})
-
-
-@lru_cache(maxsize=4_096)
-def _fold_character(character: str) -> str:
-    """Nothing for an accent or an invisible character, several letters for a ligature, and otherwise one."""
-    if character.isalpha() or character.isdecimal():  # Symbols stay, or "Acme™" would be "acmetm".
-        character = unicodedata.normalize("NFKD", character).casefold()
-    character = _ACCENTS.sub("", character).translate(_PLAIN)
-    if character.isspace():
-        return " "
-    return "" if len(character) == 1 and unicodedata.category(character) == "Cf" else character
-
-
-def _patterns(target: str) -> set[Pattern]:
-    """The ways to write a target. "Acme Air" is also "@AcmeAir" and "#acme_air".
-
-    A name that is a handle also counts without its sign. An alias does not: "@united" is not "united".
-    """
-    forms: set[str] = set()
-    for number, spelling in enumerate(spellings_of(target)):
-        folded = _fold(spelling).strip()
-        bare = folded[1:] if _TAG.match(folded) else folded
-        forms.add(bare if number == 0 else folded)
-        words = _WORD.findall(bare.replace("'", ""))
-        if bare != folded:
-            forms.update(sign + bare for sign in "@#")
-        elif words != [bare] and len("".join(words)) > 1 and (bare[0] + bare[-1]).isalnum():
-            forms.update(sign + joint.join(words) for sign in "@#" for joint in ("", "_"))
-    return {tuple(_PIECE.findall(form)) for form in forms if form}
-
-
-@lru_cache(maxsize=8)
-def _compile(targets: tuple[str, ...]) -> tuple[_State, list[set[int]]]:
-    """The automaton's first state, and the numbers of each target's patterns."""
-    numbers: dict[Pattern, int] = {}
-    patterns_of_targets = [
-        {numbers.setdefault(pattern, len(numbers)) for pattern in _patterns(target)} for target in targets
-    ]
-    start = _State()
-    for pattern, number in numbers.items():
-        state = start
-        for piece in pattern:
+    def _add(self, pieces: tuple[str, ...]) -> int:
+        number, state = self._patterns.setdefault(pieces, len(self._patterns)), self._start
+        for piece in pieces:
             state = state.following.setdefault(piece, _State())
-        state.complete = ((number, len(pattern)),)
-    _link_fallbacks(start)
-    return start, patterns_of_targets
+        state.complete = ((number, len(pieces)),)
+        return number
+
+    def find(self, text: str) -> dict[int, list[Span]]:
+        """The spans of each name that occurs, by its index. They are in order and do not overlap.
+
+        Names that are found under the same spellings share one list, so a caller must not change it.
+        """
+        if not self._patterns or not (found := _search(fold(text), self._start)):
+            return {}
+        forms: defaultdict[int, set[tuple[int, Form]]] = defaultdict(set)
+        exclusions: defaultdict[int, set[int]] = defaultdict(set)
+        for pattern in found:
+            for index, form in self._forms.get(pattern, ()):
+                forms[index].add((pattern, form))
+            for index in self._exclusions.get(pattern, ()):
+                exclusions[index].add(pattern)
+        keys = {index: (frozenset(forms[index]), frozenset(exclusions[index])) for index in sorted(forms)}
+        occurrences = _Occurrences(text, found)
+        spans = {key: occurrences.mentions(*key) for key in set(keys.values())}
+        return {index: spans[key] for index, key in keys.items() if spans[key]}
+
+
+class _Occurrences:
+    """Where patterns were `found` in the folded text, and which of those places are mentions in `text`."""
+
+    def __init__(self, text: str, found: dict[int, list[Span]]) -> None:
+        self._text, self._found = text, found
+        self._ends = None  # int64 (characters,): where each character ends in the folded text
+        if not text.isascii():
+            sizes = text.translate({ord(each): len(fold_character(each)) for each in set(text)})
+            self._ends = np.frombuffer(sizes.encode(), np.uint8).cumsum(dtype=np.int64)
+
+    def mentions(self, forms: Iterable[tuple[int, Form]], exclusions: Iterable[int]) -> list[Span]:
+        excluded = [self._spans(pattern) for pattern in exclusions]
+        return _merge(
+            [
+                span
+                for span in self._spans(pattern, form.clitic)
+                if _has_capitals(self._text, span, form.cased)
+                and not any(_is_inside(span, phrases) for phrases in excluded)
+            ]
+            for pattern, form in forms
+        )
+
+    def _spans(self, pattern: int, clitic: int = 0) -> list[Span]:
+        """In the original text. A span takes in the accents on its last letter."""
+        spans = [(start + clitic, end) for start, end in self._found[pattern]]
+        if self._ends is None:
+            return spans
+        return [
+            (start, end) for start, end in self._ends.searchsorted(spans, "right").tolist() if start < end
+        ]
+
+
+def mentions(text: str, targets: tuple[str, ...]) -> list[list[Span]]:
+    """For each `Name|alias|alias`, where it stands, whatever the case."""
+    found = matcher_for(targets).find(text)
+    return [found.get(index, []) for index in range(len(targets))]
+
+
+@lru_cache(maxsize=64)
+def matcher_for(names: tuple[str | Watched, ...]) -> Matcher:
+    return Matcher(
+        [Watched.of(name, case_sensitive=False) if isinstance(name, str) else name for name in names]
+    )
 
 
 def _link_fallbacks(start: _State) -> None:
@@ -131,7 +146,7 @@ def _search(folded: str, start: _State) -> dict[int, list[Span]]:
     visits: Counter[_State] = Counter()
     piece_starts: list[int] = []  # Since the automaton last left its first state
     state = start
-    for piece in _PIECE.finditer(folded):
+    for piece in PIECE.finditer(folded):
         if state is start:
             if piece[1] not in start.following:
                 continue
@@ -148,19 +163,30 @@ def _search(folded: str, start: _State) -> dict[int, list[Span]]:
 
 
 def _stands_alone(folded: str, start: int, end: int) -> bool:
-    """Whether no word touches the span, as one does ".NET" in "ASP.NET"."""
-    return not (_WORD.match(folded, end, end + 1) or (start and _WORD.match(folded, start - 1, start)))
+    """Whether the span is no part of a longer word, as ".NET" is of "ASP.NET", and ends a syllable."""
+    if start and not folded[start].isalnum() and WORD.match(folded, start - 1, start):
+        return False
+    following = folded[end : end + 1]
+    if WORD.match(following) and unicodedata.category(folded[end - 1])[0] not in "LNM":
+        return False
+    # The variation selectors, from U+FE00, are marks too, but change no letter.
+    if following and following < "\ufe00" and unicodedata.category(following)[0] == "M":
+        return False
+    return not (_INSIDE_KATAKANA.match(folded, start) or _SYLLABLE_GOES_ON.match(folded, end))
 
 
-def _in_original(text: str, found: dict[int, list[Span]]) -> dict[int, list[Span]]:
-    """Move spans from the folded text to the original. A span takes in the accents on its last letter."""
-    sizes = text.translate({ord(character): len(_fold_character(character)) for character in set(text)})
-    # int64 (characters,): where each character ends in the folded text
-    ends = np.frombuffer(sizes.encode(), np.uint8).cumsum(dtype=np.int64)
-    return {
-        number: [(start, end) for start, end in ends.searchsorted(spans, "right").tolist() if start < end]
-        for number, spans in found.items()
-    }
+def _has_capitals(text: str, span: Span, cased: str) -> bool:
+    """More capitals will do, as in a headline. Handles and hashtags need none."""
+    start, end = span
+    if not cased or not {"@", "#"}.isdisjoint(text[max(start - 1, 0) : start + 1]):
+        return True
+    letters = zip(filter(str.isalpha, cased), filter(str.isalpha, text[start:end]), strict=False)
+    return all(written.isupper() for wanted, written in letters if wanted.isupper())
+
+
+def _is_inside(span: Span, phrases: list[Span]) -> bool:
+    before = bisect_right(phrases, span[0], key=lambda phrase: phrase[0])
+    return before > 0 and span[1] <= phrases[before - 1][1]
 
 
 def _merge(spans_of_patterns: Iterable[list[Span]]) -> list[Span]:

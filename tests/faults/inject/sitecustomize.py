@@ -18,12 +18,12 @@ def die():
 
 
 def poisonable(name, function):
-    def stage(batch, version):
+    def stage(batch, *arguments):
         for document in batch.documents:
             if document.meta.get("at") == name and not (HOME / "cured").exists():
                 poisons = {"kill": die, "hang": hang, "slow": slow, "raise": lambda d=document: int(d.text)}
                 poisons[document.meta["poison"]]()
-        return function(batch, version)
+        return function(batch, *arguments)
 
     return stage
 

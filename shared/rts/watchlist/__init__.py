@@ -1,0 +1,6 @@
+"""The names that every document is judged for."""
+
+from rts.watchlist.file import saved
+from rts.watchlist.shared import WatchList, for_scoring
+
+__all__ = ["WatchList", "for_scoring", "saved"]
