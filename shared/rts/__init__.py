@@ -4,17 +4,23 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from rts.errors import RtsError
-from rts.records import Document, Result
+from rts.records import Document, Result, Watched
 
 if TYPE_CHECKING:
     from rts.bus.publisher import Publisher
     from rts.bus.subscriber import Subscriber
     from rts.classifier import Classifier
+    from rts.watchlist import WatchList
 
-__all__ = ["Classifier", "Document", "Publisher", "Result", "RtsError", "Subscriber"]
+__all__ = ["Classifier", "Document", "Publisher", "Result", "RtsError", "Subscriber", "WatchList", "Watched"]
 
 # A publisher should not pay for NumPy's import, nor a classifier for Redis's.
-_LAZY = {"Classifier": "rts.classifier", "Publisher": "rts.bus.publisher", "Subscriber": "rts.bus.subscriber"}
+_LAZY = {
+    "Classifier": "rts.classifier",
+    "Publisher": "rts.bus.publisher",
+    "Subscriber": "rts.bus.subscriber",
+    "WatchList": "rts.watchlist",
+}
 
 
 def __getattr__(name: str) -> Any:

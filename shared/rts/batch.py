@@ -17,7 +17,7 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     reasons: list[str | None] = []
     languages: list[str | None] = []
     mentions: dict[int, list[list[Span]]] = {}  # For each document with targets, where each target stands
-    watched: dict[int, int] = {}  # How many of a document's targets, the last ones, the watch list alone added
+    watched: dict[int, int] = {}  # How many of a document's targets, the last ones, the watch list added
     altered: dict[int, str] = {}  # The texts in which names are hidden, or a foreign original is blanked
     tokens: Tokens | None = None
     # From rank_domains: log probabilities, float64 (documents, the version's domains)

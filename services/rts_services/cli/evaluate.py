@@ -136,7 +136,7 @@ def _files(
     from rts.readers.sources import existing
 
     existing(paths)
-    classifier = Classifier(profile)
+    classifier = Classifier(profile, watched=())
     own = {case.text for case in _casebase().own_cases()}
     sets: dict[str, list[labelled.Outcome]] = {}
     taught = 0

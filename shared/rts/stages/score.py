@@ -10,7 +10,7 @@ from rts.models.encoder import reading_once
 from rts.profiles import PROFILES
 from rts.profiles.aspects import find_aspects
 from rts.profiles.base import Verdicts
-from rts.profiles.targets import judge_targets
+from rts.profiles.targets import judge_targets, with_verdict
 from rts.records import Case, Domain, Result, Term
 from rts.tables import Terms
 
@@ -45,7 +45,7 @@ def score(batch: Batch, version: Version) -> list[Result]:
                 passages=[] if reason else verdicts.passages[row],
                 cases=[] if reason else cases[row],
                 evidence=None if reason else verdicts.evidence[row],
-                targets=targets.get(row, []),
+                targets=with_verdict(targets.get(row, []), label, None if reason else verdicts.scores[row]),
                 aspects=aspects.get(row),
                 title=document.title,
                 url=document.url,
