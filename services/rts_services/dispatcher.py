@@ -17,6 +17,7 @@ from rts.bus.intake import Entry
 from rts.bus.leases import Lease, Waiting
 from rts.bus.lists import Lists
 from rts.bus.watched import StoredList
+from rts.entries import document_of
 from rts.errors import InputError, RtsError, UnavailableError
 from rts.records import Document, ProfileName, Watched
 from rts.settings import Settings
@@ -25,7 +26,6 @@ from rts_services import logs
 from rts_services.health import Monitor, connect
 from rts_services.pipeline import chain, cost
 from rts_services.pipeline.chain import Payload
-from rts_services.pipeline.entries import document_of
 
 POLL_SECONDS = 0.05
 SWEEP_SECONDS = 0.5

@@ -34,6 +34,7 @@ KEYS = (
     "rts:pending",
     BACKFILL := "rts:backfill",
     JOURNAL := "rts:journal",
+    "rts:rewritten",
 )
 WATCHED = "rts:watched"
 STAGE_PREFIX = "rts:stage:"
@@ -178,6 +179,12 @@ class Bus(Connection):
                 f"Redis holds queue format {state.format}; this release reads {FORMAT}. Upgrade RTS"
             )
         return state
+
+    def now(self) -> float:
+        """Redis's clock, by which results are dated, in Unix time."""
+        with self.redis() as client:
+            seconds, microseconds = client.time()
+        return float(seconds + microseconds / 1e6)
 
     def set_version(self, version: str) -> None:
         """New batches are scored with this version of the model and case base."""

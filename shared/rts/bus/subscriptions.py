@@ -41,6 +41,8 @@ class Subscription(msgspec.Struct, frozen=True, kw_only=True):
 
 def delivery_if_wanted(wanted: Filter, position: int, fields: Mapping[str, bytes]) -> Delivery | None:
     """From an entry of the results stream. The topic is matched first, since that needs no decoding."""
+    if not fields:  # It was forgotten.
+        return None
     if matches(wanted.pattern, fields["topic"].decode()) and wanted.admits(result := _decode(fields["body"])):
         source = fields["source"].decode(errors="replace") if "source" in fields else None
         return Delivery(position, int(fields["at"]) / 1000, result, source)
@@ -115,7 +117,10 @@ def skip_unwanted(bus: Bus) -> bool:
 
 
 def read(bus: Bus, positions: Iterable[int]) -> tuple[int, list[dict[str, bytes]]]:
-    """Either how many of the first positions are not in Redis, or the entries of the first that are."""
+    """Either how many of the first positions are not in Redis, or the entries of the first that are.
+
+    The entry of a result that was forgotten is empty.
+    """
     absent, entries = bus.run("subscriptions.read", rows=[positions])
     return absent, list(map(as_dict, entries))
 

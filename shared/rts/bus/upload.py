@@ -4,8 +4,9 @@ import secrets
 from collections.abc import Callable
 
 from rts.bus import intake
-from rts.bus.connection import Bus, as_dict, retrying
-from rts.bus.intake import JOURNAL_DIGEST_BYTES, Packed, Packer
+from rts.bus.connection import Bus, retrying
+from rts.bus.intake import Packed, Packer
+from rts.bus.journal import Journal
 from rts.errors import UnavailableError
 from rts.records import Document
 
@@ -55,22 +56,14 @@ class ResumableUpload(Upload):
         super().__init__(bus, timeout, on_wait)
         self.skipped = 0
         self._run = secrets.token_hex(8)
-        self._journal = {id: as_dict(flat)["digests"] for id, flat in bus.run("intake.read_journal")}
-        self._met = {digest: False for chunk in self._journal.values() for digest in _split(chunk)}
+        self._journal = Journal(bus)
 
     def _is_new(self, packed: Packed) -> bool:
-        if (digest := packed.digest[:JOURNAL_DIGEST_BYTES]) not in self._met:
-            return True
-        self._met[digest] = True
-        self.skipped += 1
-        return False
+        known = self._journal.meet(packed.digest)
+        self.skipped += known
+        return not known
 
     def finish(self) -> None:
         """Send the rest, and end the journal, with those chunks of other uploads that this one covered."""
         self.flush()
-        covered = [id for id, chunk in self._journal.items() if all(map(self._met.get, _split(chunk)))]
-        self._retrying(self._bus.run, "intake.close_journal", self._run, rows=[covered])
-
-
-def _split(digests: bytes) -> list[bytes]:
-    return [digests[at : at + JOURNAL_DIGEST_BYTES] for at in range(0, len(digests), JOURNAL_DIGEST_BYTES)]
+        self._retrying(self._journal.close, self._run)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rts.errors import InputError
-from rts.readers.fields import Key, first, layout_of, value_at
+from rts.readers.fields import Key, first, is_exported, layout_of, value_at
 from rts.readers.options import DateOrder, Fields, Noted, Row, note
 from rts.readers.sources import Source
 
@@ -130,7 +130,7 @@ def _pickled(row: Row, key: Key, text: str) -> bytes:
 
 
 def _date_of(record: Any, fields: Fields) -> tuple[Key, str]:
-    if isinstance(record, dict):
+    if isinstance(record, dict) and not is_exported(record, fields):
         for key in layout_of(tuple(record), fields).roles.get("published", ()):
             if value := first(value_at(record, key)):
                 written = isinstance(value, str) and not _UNIX_TIME.fullmatch(value)

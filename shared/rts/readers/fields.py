@@ -120,6 +120,11 @@ def layout_of(keys: tuple[str, ...], fields: Fields) -> Layout:
     return Layout({role: found for role, found in roles.items() if found}, weak, lists, nested)
 
 
+def is_exported(record: Mapping[str, Any], fields: Fields) -> bool:
+    """Whether `rts archive export` wrote it, in which case it is read exactly as it stands."""
+    return "archive_key" in record and not (fields.named or fields.keep)
+
+
 def value_at(record: Any, key: Key) -> Any:
     for part in key:
         record = record.get(part) if isinstance(record, dict) else None

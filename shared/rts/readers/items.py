@@ -14,7 +14,17 @@ import msgspec
 from rts.errors import InputError
 from rts.names import name_of
 from rts.readers.dates import in_one_order, iso_date
-from rts.readers.fields import Key, Layout, first, layout_of, name_the_text, no_text, plain, value_at
+from rts.readers.fields import (
+    Key,
+    Layout,
+    first,
+    is_exported,
+    layout_of,
+    name_the_text,
+    no_text,
+    plain,
+    value_at,
+)
 from rts.readers.options import Fields, Row
 from rts.records import Document, accept
 
@@ -56,6 +66,9 @@ def document_from_item(item: Mapping[str, Any], fields: Fields = _USUAL) -> Docu
     """Recognise the usual field names, pass the others through in `meta`, and accept the document."""
     if not isinstance(item, dict | Mapping):
         raise InputError(f"expected an object with a `text` or `html` field, not {type(item).__name__}")
+    if is_exported(item, fields):
+        with contextlib.suppress(InputError):
+            return accept(item)
     try:
         return _document(item, fields)
     except InputError:

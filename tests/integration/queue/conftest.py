@@ -5,9 +5,9 @@ import redis
 
 from rts.bus import leases
 from rts.bus.connection import STATE, Bus
+from rts.entries import document_of
 from rts.records import Result
 from rts.settings import Settings
-from rts_services.pipeline.entries import document_of
 
 
 class Bench:

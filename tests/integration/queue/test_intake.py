@@ -11,10 +11,10 @@ from rts import Publisher, Subscriber
 from rts.bus import dead, intake, leases, status
 from rts.bus.connection import FORMAT, Bus
 from rts.bus.lists import Lists
+from rts.entries import document_of
 from rts.errors import InputError, IntakeFullError, StoreError, UnavailableError
 from rts.records import accept
 from rts.settings import Settings
-from rts_services.pipeline.entries import document_of
 from rts_services.stack.servers import free_port
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rts.bus.intake import Entry
+from rts.entries import MAX_ENTRY_BYTES, document_of
 from rts.errors import InputError
-from rts_services.pipeline.entries import MAX_ENTRY_BYTES, document_of
 
 
 def envelope(body, content_type, **headers):

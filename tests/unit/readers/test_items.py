@@ -1,3 +1,4 @@
+import json
 import uuid
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rts.errors import InputError
+from rts.readers import read_documents
 from rts.readers.fields import KNOWN
 from rts.readers.items import document_from_item, parse_json
 from rts.readers.options import Fields
@@ -147,3 +149,30 @@ def test_any_item_is_accepted_or_refused_in_one_line(item):
         assert "\n" not in str(error)
     else:
         assert accept(document).id == document.id
+
+
+@pytest.mark.parametrize(
+    ("fields", "targets", "about", "meta"),
+    [
+        (
+            {"targets": "Acme, Inc., Zenith; Quillo, Ltd|Quillo"},
+            ("Acme, Inc.", "Zenith", "Quillo, Ltd|Quillo"),
+            (),
+            [],
+        ),
+        ({"targets": "Acme, Corpus Books"}, ("Acme", "Corpus Books"), (), []),
+        ({"About": "Hale, Birch & Sons; Zenith"}, (), ("Hale, Birch & Sons", "Zenith"), []),
+        ({"about": ["Acme"]}, (), ("Acme",), []),
+        ({"about": "Mother of two, and a keen traveller in my spare time"}, (), (), ["about"]),
+        ({"about": {"@type": "Thing"}, "aspects": "seats"}, (), (), ["about", "aspects"]),
+    ],
+)
+def test_names_in_fields(fields, targets, about, meta):
+    document = document_from_item({"text": "x", **fields})
+    assert (document.targets, document.about, list(document.meta)) == (targets, about, meta)
+
+
+def test_an_exported_row_is_read_as_it_stands(tmp_path):
+    row = {"id": 1, "text": "cafÃ©", "url": " a ", "published": "01/02/2024", "archive_key": "0" * 32}
+    (tmp_path / "export.jsonl").write_text(json.dumps(row))
+    assert list(read_documents([tmp_path / "export.jsonl"])) == [Document(**row)]

@@ -1,13 +1,4 @@
--- A few megabytes at a call, so that Redis is never held for long.
-function api.page(from, to)
-  local letters, bytes = {}, 0
-  while #letters < 500 and bytes < 4e6 do
-    local letter = call('XRANGE', DEAD, from, to, 'COUNT', 1)[1]
-    if not letter then break end
-    letters[#letters + 1], bytes, from = letter, bytes + #as_table(letter[2]).body, '(' .. letter[1]
-  end
-  return letters
-end
+function api.page(from, to) return page(DEAD, from, to) end
 
 function api.remove(from, to, action)
   local letters = api.page(from, to)

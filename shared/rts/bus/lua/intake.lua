@@ -34,17 +34,18 @@ local function trim_journal(budget)
   end
 end
 
-function api.read_journal()
+function api.read_journal(from)
   trim_journal(memory().budget)
-  return call('XRANGE', JOURNAL, '-', '+')
+  return call('XRANGE', JOURNAL, from, '+', 'COUNT', 500)
 end
 
--- Deletes the chunks of this run, and those of other runs whose ids are given.
-function api.close_journal(run, ids)
-  local given = {}
-  for _, id in ipairs(ids) do given[id] = true end
-  for _, chunk in ipairs(call('XRANGE', JOURNAL, '-', '+')) do
-    if given[chunk[1]] or as_table(chunk[2]).run == run then delete_chunk(chunk) end
+-- Deletes the chunks of this run, none of which is before `from`, and those of other runs with these ids.
+function api.close_journal(run, from, ids)
+  for _, id in ipairs(ids) do
+    for _, chunk in ipairs(call('XRANGE', JOURNAL, id, id)) do delete_chunk(chunk) end
+  end
+  for _, chunk in ipairs(call('XRANGE', JOURNAL, from, '+')) do
+    if as_table(chunk[2]).run == run then delete_chunk(chunk) end
   end
 end
 

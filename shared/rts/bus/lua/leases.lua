@@ -34,6 +34,9 @@ local function make_room(room)
   end
   if trimmed then
     call('XTRIM', RESULTS, 'MINID', trimmed .. '-1')
+    if call('EXISTS', REWRITTEN) == 1 then
+      for position = state('trimmed') + 1, tonumber(trimmed) do call('HDEL', REWRITTEN, integer(position)) end
+    end
     call('HSET', STATE, 'trimmed', trimmed)
     add('results_bytes', -freed)
   end

@@ -15,8 +15,8 @@ end
 
 function api.usage()
   local oldest_commit = tonumber((call('LINDEX', SIZES, 0) or '0'):match('%d+'))
-  local intake, results, dead = call('XLEN', INTAKE), call('XLEN', RESULTS), call('XLEN', DEAD)
-  return {cjson.encode(memory()), intake, results, dead, oldest_commit}
+  local results = call('XLEN', RESULTS) + call('HLEN', REWRITTEN)
+  return {cjson.encode(memory()), call('XLEN', INTAKE), results, call('XLEN', DEAD), oldest_commit}
 end
 
 function api.mark_present(seconds) call('SET', OTHER_KEYS[1], 1, 'EX', seconds) end

@@ -1,5 +1,4 @@
--- A subscription is a consumer group. Redis keeps a group's unacknowledged entries only while they are in
--- the stream, so those that were trimmed are in PENDING instead, as "POSITION NAME" and its consumer.
+-- A subscription is a consumer group.
 local function group_named(name)
   for _, group in ipairs(groups()) do if group.name == name then return group end end
 end
@@ -9,15 +8,6 @@ local function oldest(name)
   local in_redis = state('trimmed') + 1
   if name == ARCHIVER or not has_archive() then return in_redis end
   return math.min(in_redis, tonumber(call('HGET', STATE, 'archived_from')) or in_redis)
-end
-
-local function trimmed_pending(name)
-  local holders = {}
-  for field, consumer in pairs(as_table(call('HGETALL', PENDING))) do
-    local position, owner = field:match('^(%d+) (.*)')
-    if owner == name then holders[tonumber(position)] = consumer end
-  end
-  return holders
 end
 
 local function assign(name, consumer, position)
@@ -44,7 +34,7 @@ local function held_by(name, consumer)
 end
 
 local function forget_progress(name)
-  for position in pairs(trimmed_pending(name)) do acknowledge(name, position) end
+  for position in pairs(pending_elsewhere(name)) do acknowledge(name, position) end
   call('HDEL', STATE, 'missed:' .. name)
 end
 
@@ -63,7 +53,7 @@ function api.list()
     local cursor, unacknowledged = math.max(group.cursor, floor), group.pending
     local pending = call('XPENDING', RESULTS, group.name)[2]
     local done = math.min(cursor, pending and position_of(pending) - 1 or cursor)
-    for position in pairs(trimmed_pending(group.name)) do
+    for position in pairs(pending_elsewhere(group.name)) do
       done, unacknowledged = math.min(done, position - 1), unacknowledged + 1
     end
     for _, consumer in ipairs(consumers(group.name)) do
@@ -124,7 +114,7 @@ function api.held(name, me, adopt)
     mine[#mine + 1] = position
     if holder ~= me then assign(name, me, position) end
   end
-  for position, holder in pairs(trimmed_pending(name)) do
+  for position, holder in pairs(pending_elsewhere(name)) do
     if is_mine(holder) then take(holder, position) end
   end
   -- Listed before any is moved, or those that move to `me` would be found twice.
@@ -158,9 +148,9 @@ end
 function api.read(positions)
   local found, trimmed = {}, 0
   for i, position in ipairs(positions) do
-    local entry = call('XRANGE', RESULTS, position .. '-0', position .. '-0')[1]
+    local entry = result_at(position)
     if entry and trimmed > 0 or not entry and #found > 0 then break end
-    if entry then found[i] = entry[2] else trimmed = i end
+    if entry then found[i] = entry else trimmed = i end
   end
   return {trimmed, found}
 end

@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import datetime
+from collections.abc import Callable
+from typing import Any
 
 import kombu.exceptions
 import kombu.serialization
@@ -10,7 +12,9 @@ import msgspec
 
 from rts.bus.intake import Entry
 from rts.errors import InputError
+from rts.readers.fields import layout_of
 from rts.readers.items import document_from_item, parse_json
+from rts.readers.options import Fields
 from rts.records import MAX_DOCUMENT_BYTES, Document, accept, unpack_document
 
 # JSON's escapes can triple a document, and kombu's base64 adds a third.
@@ -35,7 +39,8 @@ def document_of(entry: Entry) -> Document:
     if entry.kind == "item":
         return document_from_item(parse_json(entry.body))
     if entry.kind == "kombu":
-        return _from_kombu(entry.body)
+        item = _from_kombu(entry.body)
+        return accept(item) if isinstance(item, str) else document_from_item(item)
     if entry.kind != "document":
         raise InputError(f"the entry is of unknown kind {entry.kind[:50]!r}; publish with rts.Publisher")
     try:
@@ -44,7 +49,19 @@ def document_of(entry: Entry) -> Document:
         raise InputError(f"not a valid document: {error}") from None
 
 
-def _from_kombu(message: bytes) -> Document:
+def identity_of(entry: Entry) -> Document | None:
+    """For an entry that is no document, an empty one with its id and URL, if those can be read."""
+    decoders: dict[str, Callable[[bytes], Any]] = {"item": parse_json, "kombu": _from_kombu}
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(item := decoders.get(entry.kind, msgspec.msgpack.decode)(entry.body), dict):
+            roles = layout_of(tuple(item), Fields()).roles
+            keys = [key[0] for role in ("id", "url") for key in roles.get(role, ())]
+            return document_from_item({key: item[key] for key in keys} | {"text": ""})
+    return None
+
+
+def _from_kombu(message: bytes) -> Any:
+    """The text or the item that a message holds."""
     try:
         envelope = msgspec.json.decode(message, type=_Envelope)
         if envelope.content_type not in _ACCEPTED or (envelope.headers or {}).get("compression"):
@@ -66,4 +83,4 @@ def _from_kombu(message: bytes) -> Document:
     if isinstance(item, str) and item.lstrip().startswith("{"):  # The producer may have made its own JSON.
         with contextlib.suppress(InputError):
             item = parse_json(item)
-    return accept(item) if isinstance(item, str) else document_from_item(item)
+    return item
