@@ -33,6 +33,7 @@ x-environment: &environment
   <<: *urls
   RTS_HOME: /tmp/rts  # A worker keeps nothing but a cache of the model.
   # Empty means the default; set these in .env.
+  RTS_ALERT_NETWORKS: ${RTS_ALERT_NETWORKS:-}
   RTS_ARCHIVE_DAYS: ${RTS_ARCHIVE_DAYS:-}
   RTS_BATCH_DOCUMENTS: ${RTS_BATCH_DOCUMENTS:-}
   RTS_KOMBU_QUEUES: ${RTS_KOMBU_QUEUES:-}
@@ -147,6 +148,10 @@ services:
   retriever: {<<: *worker, command: [worker, retriever]}
   scorer: {<<: *worker, command: [worker, scorer]}
   archiver: {<<: *worker, command: [worker, archiver]}
+  alerter:
+    <<: *worker
+    command: [worker, alerter]
+    networks: [inside, outside]
 
   gateway:
     <<: *worker
@@ -175,7 +180,7 @@ services:
 
 networks:
   inside: {internal: true}
-  outside: {}  # For published ports, and for `casebase fetch`.
+  outside: {}  # For published ports, `casebase fetch` and alerts.
 
 volumes:
   redis:

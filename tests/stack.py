@@ -18,7 +18,7 @@ from rts.settings import Settings
 from tests.servers import wait_for
 
 RTS = [sys.executable, "-m", "rts_services"]
-PIPELINE_ONLY = ("--no-gateway", "--no-archiver")
+PIPELINE_ONLY = ("--no-gateway", "--no-archiver", "--no-alerter")
 
 
 class Stack:

@@ -115,6 +115,22 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: alerter
+  labels: {role: worker}
+spec:
+  selector:
+    matchLabels: {app: alerter}
+  template:
+    metadata:
+      labels: {app: alerter, role: worker}
+    spec:
+      containers:
+        - name: main
+          args: [worker, alerter]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: gateway
   labels: {role: worker}
 spec:

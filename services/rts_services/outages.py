@@ -2,6 +2,8 @@
 
 from opensearchpy import OpenSearch
 
+from rts.alerts.client import ALERTER
+from rts.alerts.store import read_rules
 from rts.archive.store import Archive
 from rts.bus import registry, subscriptions
 from rts.bus.connection import Bus
@@ -27,6 +29,8 @@ def current(bus: Bus, client: OpenSearch) -> list[str]:
     is_archived = any(each.name == subscriptions.ARCHIVER for each in subscriptions.list_all(bus))
     if is_archived and subscriptions.ARCHIVER not in running:
         said.append("No archiver is running, so new posts do not reach the archive: start it.")
+    if ALERTER not in running and read_rules(bus):
+        said.append("No alerter is running, so alerts wait: start it.")
     return said
 
 

@@ -47,6 +47,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     gateway_port: Port = 8470
     gateway_token: str | None = None
     archive_days: Annotated[float, msgspec.Meta(gt=0)] = 30
+    alert_networks: str = ""
 
     @classmethod
     def from_env(cls) -> Self:

@@ -12,7 +12,7 @@ from rts.errors import InputError, UnavailableError
 app = typer.Typer()
 
 Stage = Literal["dispatcher", "tokenizer", "domain_ranker", "query_former", "retriever", "scorer"]
-Service = Literal[Stage, "archiver", "gateway", "casebase"]
+Service = Literal[Stage, "archiver", "alerter", "gateway", "casebase"]
 WAIT_SECONDS = 120
 
 
@@ -20,17 +20,18 @@ WAIT_SECONDS = 120
 def up(
     gateway: Annotated[bool, typer.Option(help="Serve the page and the HTTP interface.")] = True,
     archiver: Annotated[bool, typer.Option(help="Keep scored documents for `rts search`.")] = True,
+    alerter: Annotated[bool, typer.Option(help="Send what the rules of `rts alert` find.")] = True,
 ) -> None:
     """Run the whole stack on this machine, until Ctrl-C. Prints "ready" once it is."""
     from rts.settings import Settings
     from rts_services.stack import up
 
-    up.run(Settings.from_env(), ["archiver"] * archiver + ["gateway"] * gateway)
+    up.run(Settings.from_env(), ["archiver"] * archiver + ["alerter"] * alerter + ["gateway"] * gateway)
 
 
 @app.command()
 def worker(service: Annotated[Service, typer.Argument(metavar="STAGE", help="One of the services.")]) -> None:
-    """Run one service: the dispatcher, a stage, the archiver, gateway, or casebase."""
+    """Run one service: the dispatcher, a stage, the archiver, alerter, gateway or casebase."""
     from rts.settings import Settings
     from rts_services import logs
 

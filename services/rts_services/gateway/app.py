@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from rts.errors import InputError, IntakeFullError, RtsError, UnavailableError
 from rts.settings import Settings, masked
-from rts_services.gateway import documents, queries, replies, reports, topics, watch
+from rts_services.gateway import alerts, documents, queries, replies, reports, topics, watch
 from rts_services.gateway.backend import Backend, TheBackend
 from rts_services.gateway.replies import Problem, answer, reply
 
@@ -52,7 +52,14 @@ def build(settings: Settings, stopping: Callable[[], bool]) -> FastAPI:
         "4XX": answer("The request is wrong, and nothing was done."),
     }
     guard = Depends(_guard(settings.gateway_token or ""))
-    for router in (documents.router, topics.router, queries.router, reports.router, watch.router):
+    for router in (
+        documents.router,
+        topics.router,
+        queries.router,
+        reports.router,
+        watch.router,
+        alerts.router,
+    ):
         app.include_router(router, prefix="/v1", dependencies=[guard], responses=problems)
     app.include_router(_open)
     app.mount("/page", StaticFiles(directory=PAGE))

@@ -86,7 +86,7 @@ def test_compose_is_confined_and_its_stages_can_scale(project):
         assert ("healthcheck" in service) == (name != "load")
         # Docker publishes no port of a container that is only on internal networks.
         reaches_out = any(not project["networks"][each].get("internal") for each in service["networks"])
-        assert reaches_out == ("ports" in service or name == "load")
+        assert reaches_out == ("ports" in service or name in ("load", "alerter"))
 
 
 def test_manifests_match_the_schemas_of_kubernetes(manifests):

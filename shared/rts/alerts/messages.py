@@ -1,0 +1,201 @@
+"""What an alert says: a record for webhooks, and text in which no post can act."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal
+from urllib.parse import quote, urlsplit
+
+import msgspec
+
+from rts.alerts.outbox import Message
+from rts.alerts.rules import StoredRule
+from rts.archive.entries import keyword
+from rts.archive.passages import around
+from rts.records import Result, Target
+
+FORMAT = 1
+# Discord takes 2,000 characters with the title.
+TEXT_CHARACTERS, TITLE_CHARACTERS, QUOTE_CHARACTERS = 1_750, 200, 280
+LINK_CHARACTERS = 500
+MAX_TARGETS = 20
+
+# Characters that start a mention, a link or markup in some chat, and harmless ones that look like them.
+_LOOK_ALIKES = str.maketrans("<>@[]{}*_~`|\\#", "‹›＠()()∗＿∼ˋ¦∖＃")
+_ENTITY = re.compile(r"&(?=＃?\w+;)")
+_HOST = re.compile(r"[a-z0-9.-]+(:[0-9]+)?", re.IGNORECASE)
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    name: str
+    label: str
+    score: float | None
+
+
+class Post(msgspec.Struct, frozen=True, kw_only=True):
+    """`quote` is the passage that mattered. These values are the document's own, with nothing escaped."""
+
+    id: str | int
+    label: str
+    score: float | None
+    topic: str
+    language: str | None
+    title: str | None
+    url: str | None
+    published: str | None
+    quote: str
+    targets: list[Verdict]
+
+
+class Complaint(msgspec.Struct, frozen=True):
+    theme: str
+    documents: int
+
+
+class Change(msgspec.Struct, frozen=True, kw_only=True):
+    """`negative` of the brand's last `mentions` were negative. `themes` are what those complain of."""
+
+    brand: str
+    mentions: int
+    negative: int
+    share: float
+    usual_share: float
+    themes: list[Complaint]
+
+
+class Alert(msgspec.Struct, frozen=True, kw_only=True):
+    """A webhook's body. `title` and `text` say it in words, and are safe to show in a chat."""
+
+    format: int = FORMAT
+    id: str
+    rule: str
+    kind: Literal["match", "digest", "rise", "test"]
+    time: datetime.datetime
+    title: str
+    text: str
+    count: int
+    posts: list[Post] = []
+    rise: Change | None = None
+
+
+def inert(text: str, limit: int) -> str:
+    """One line that cannot mention anyone, or hold markup or a link, in Slack, Teams, Discord or e-mail."""
+    line = " ".join(text[: 4 * limit].split())
+    line = "".join(each for each in line if unicodedata.category(each) not in ("Cc", "Cf", "Cs"))
+    line = _ENTITY.sub("＆", line.translate(_LOOK_ALIKES)).replace("://", ":∕∕")
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def link(url: str | None) -> str | None:
+    """A web address with whatever a chat could read as markup percent-encoded, or None if it is not one."""
+    try:
+        parts = urlsplit(url or "")
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not _HOST.fullmatch(parts.netloc):
+        return None
+    encoded = quote(parts.geturl(), safe="%/:?=&#+,").replace("_", "%5F").replace("~", "%7E")
+    return encoded if len(encoded) <= LINK_CHARACTERS else None
+
+
+def compose(rule: StoredRule, message: Message, results: Sequence[Result], themes: list[Complaint]) -> Alert:
+    posts = [_post(result, _subjects(rule, message, result)) for result in results]
+    change, opening = None, []
+    kind: Literal["match", "digest", "rise"]
+    if rise := message.rise:
+        change = Change(
+            brand=message.brand or "",
+            mentions=rise.mentions,
+            negative=rise.negative,
+            share=round(rise.negative / rise.mentions, 3),
+            usual_share=round(rise.usual_share, 3),
+            themes=themes,
+        )
+        kind, news = "rise", f"negative mentions of {change.brand} have risen to {change.share:.0%}"
+        opening = [
+            f"{rise.negative} of the last {rise.mentions} mentions are negative, "
+            f"against {rise.usual_share:.0%} before them."
+        ]
+        if themes:
+            named = ", ".join(f"{each.theme} ({each.documents})" for each in themes)
+            opening.append(f"Complaints: {inert(named, 300)}")
+    elif message.count == 1 and not rule.digest:
+        kind, news = "match", f"a post that is {_verdicts(posts[0])}"
+    else:
+        kind, news = "digest", f"{message.count:,} post{'s' * (message.count != 1)}"
+    count = rise.negative if rise else message.count
+    return Alert(
+        id=message.id,
+        rule=rule.name,
+        kind=kind,
+        time=datetime.datetime.fromtimestamp(round(message.time), datetime.UTC),
+        title=inert(f"{rule.name}: {news}", TITLE_CHARACTERS),
+        text=_text(opening, posts, count),
+        count=count,
+        posts=posts,
+        rise=change,
+    )
+
+
+def trial(rule: StoredRule, id: str) -> Alert:
+    return Alert(
+        id=id,
+        rule=rule.name,
+        kind="test",
+        time=datetime.datetime.now(datetime.UTC).replace(microsecond=0),
+        title=inert(f"{rule.name}: a test", TITLE_CHARACTERS),
+        text="This is a test from RTS. The rule's alerts will come here.",
+        count=0,
+    )
+
+
+def _subjects(rule: StoredRule, message: Message, result: Result) -> list[Target]:
+    """The targets that the alert is about, first the one to quote."""
+    labels = rule.filter.target_label
+    brand = (message.brand or "").casefold()
+    return sorted(
+        rule.brands(result), key=lambda each: (each.name.casefold() != brand, each.label not in labels)
+    )
+
+
+def _post(result: Result, targets: list[Target]) -> Post:
+    spans = targets[0].spans[:20] if targets else []
+    if not spans and result.passages:
+        side = (targets[0].score if targets else result.score) or 0
+        spans = [max(result.passages, key=lambda passage: passage.score * side).span]
+    return Post(
+        id=keyword(result.id) if isinstance(result.id, str) else result.id,
+        label=result.label,
+        score=result.score,
+        topic=result.topic,
+        language=result.language,
+        title=result.title and result.title[:300],
+        url=result.url if len(result.url or "") <= 2_000 else None,
+        published=result.published and result.published[:100],
+        quote=around(result.text, spans).text,
+        targets=[Verdict(each.name, each.label, each.score) for each in targets[:MAX_TARGETS]],
+    )
+
+
+def _verdicts(post: Post) -> str:
+    return ", ".join(f"{each.label} toward {each.name}" for each in post.targets[:3]) or post.label
+
+
+def _text(opening: list[str], posts: list[Post], count: int) -> str:
+    """As many posts as fit, strongest first. Every line starts with words of ours."""
+    paragraphs, shown = ["\n".join(opening)] if opening else [], 0
+    room = TEXT_CHARACTERS - sum(map(len, paragraphs)) - 50
+    for post in sorted(posts, key=lambda post: -abs((post.targets[0] if post.targets else post).score or 0)):
+        title = f" in “{inert(post.title, 100)}”" if post.title else ""
+        source = link(post.url) or f"id {inert(str(post.id), 80)}"
+        paragraph = (
+            f"• {inert(_verdicts(post), 120)}{title}: “{inert(post.quote, QUOTE_CHARACTERS)}”\n{source}"
+        )
+        if (room := room - len(paragraph) - 2) < 0:
+            break
+        paragraphs.append(paragraph)
+        shown += 1
+    if count > shown:
+        paragraphs.append(f"And {count - shown:,} more." if shown else "The posts are no longer kept.")
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,78 @@
+"""One attempt to deliver the next message of a rule."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from rts.alerts import messages
+from rts.alerts.messages import Alert, Complaint
+from rts.alerts.network import Network
+from rts.alerts.outbox import Message
+from rts.alerts.receivers import Receiver, RejectedError
+from rts.alerts.rules import StoredRule
+from rts.alerts.store import Store
+from rts.archive.scope import Scope
+from rts.bus.lookup import results_at
+from rts.casebase.version import Version
+from rts.errors import RtsError, UnavailableError
+from rts.records import Result
+from rts.reports.analysis import with_aspects
+from rts.reports.in_memory import MemorySource
+from rts.reports.themes import themes_of
+
+# Slack takes one message a second.
+CHAT_PAUSE_SECONDS = 1
+
+
+class Sender:
+    """`version` gives the model in service, which finds a rise's themes."""
+
+    def __init__(
+        self, store: Store, private_networks: Sequence[Network], version: Callable[[], Version]
+    ) -> None:
+        self._store, self._networks, self._version = store, private_networks, version
+
+    def send_next(self, rule: StoredRule) -> bool:
+        """False if nothing is due. After UnavailableError, the message stays stored for another attempt."""
+        receiver = Receiver(rule.to)
+        with self._store.changing_outbox(rule) as outbox:
+            if not outbox.is_due(rule.digest, time.time()):
+                return False
+            message = outbox.next_message(rule.digest, time.time(), paged=receiver.kind == "webhook")
+        try:
+            if alert := self._compose(rule, message):
+                receiver.send(alert, self._networks if rule.remote else None)
+        except Exception as error:
+            cause = str(error) if isinstance(error, RtsError) else f"sending raised {type(error).__name__}"
+            with self._store.changing_outbox(rule) as outbox:
+                if outbox.messages:  # Unless the rule was removed meanwhile.
+                    outbox.failed(cause, time.time(), rejected=isinstance(error, RejectedError))
+            raise UnavailableError(cause) from None
+        with self._store.changing_outbox(rule) as outbox:
+            if outbox.messages and alert:
+                outbox.delivered(listed=message.count if message.rise else len(alert.posts))
+            elif outbox.messages:
+                outbox.drop()
+        if receiver.kind != "webhook":
+            time.sleep(CHAT_PAUSE_SECONDS)
+        return True
+
+    def _compose(self, rule: StoredRule, message: Message) -> Alert | None:
+        """None if the message is of one post, which has since been forgotten."""
+        results: list[Result] = []
+        themes: list[Complaint] = []
+        try:
+            found = results_at(self._store.bus, f"alert {message.id}", message.positions)
+            results = [each.result for each in found if each]
+            themes = self._complaints(results, message.brand) if message.brand and results else []
+        except RtsError:
+            if not message.rise:  # News of a rise cannot wait for the archive.
+                raise
+        if not (results or message.rise or message.count > 1):
+            return None
+        return messages.compose(rule, message, results, themes)
+
+    def _complaints(self, results: Sequence[Result], brand: str) -> list[Complaint]:
+        version = self._version()
+        source = MemorySource(with_aspects(results, version))
+        themes = themes_of(source, Scope(target=brand), version, quotes=0)
+        return [Complaint(theme.theme, theme.documents) for theme in themes]
