@@ -7,15 +7,30 @@ from rts.errors import RtsError
 from rts.records import Document, Result, Watched
 
 if TYPE_CHECKING:
+    from rts.alerts.client import Alerts
+    from rts.alerts.rules import Rule
     from rts.bus.publisher import Publisher
     from rts.bus.subscriber import Subscriber
     from rts.classifier import Classifier
     from rts.watchlist import WatchList
 
-__all__ = ["Classifier", "Document", "Publisher", "Result", "RtsError", "Subscriber", "WatchList", "Watched"]
+__all__ = [
+    "Alerts",
+    "Classifier",
+    "Document",
+    "Publisher",
+    "Result",
+    "RtsError",
+    "Rule",
+    "Subscriber",
+    "WatchList",
+    "Watched",
+]
 
 # A publisher should not pay for NumPy's import, nor a classifier for Redis's.
 _LAZY = {
+    "Alerts": "rts.alerts.client",
+    "Rule": "rts.alerts.rules",
     "Classifier": "rts.classifier",
     "Publisher": "rts.bus.publisher",
     "Subscriber": "rts.bus.subscriber",

@@ -11,7 +11,7 @@ import typer
 from rts.errors import RtsError
 from rts_services.cli.output import inert
 
-MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "watch", "search")
+MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "watch", "alert", "search")
 
 
 def _version(asked: bool) -> None:
