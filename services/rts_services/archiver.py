@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 
+from rts.archive.compaction import compact_after_forgetting
 from rts.archive.index import EXPIRE_AT_ONCE
 from rts.archive.positions import Positions
 from rts.archive.store import Archive
@@ -99,10 +100,20 @@ class Archiver:
             index.create()
             expired.append(index.expire(days))
         self._upgrading = upgrade(self._archive)
+        self._compact()
         state = self._bus.state()
         backfill.set_oldest(self._bus, self._positions.oldest(state.namespace, state.trimmed + 1))
         if max(expired) < EXPIRE_AT_ONCE:
             self._maintain_at = time.monotonic() + min(EXPIRE_SECONDS, days * 86_400)
+
+    def _compact(self) -> None:
+        """Results are still stored if OpenSearch will not do this."""
+        try:
+            compact_after_forgetting(self._archive)
+        except UnavailableError as error:
+            logs.event(
+                "cannot erase forgotten documents from disk", logging.WARNING, error=logs.describe(error)
+            )
 
     def _serve(self) -> None:
         def look_up(positions: Sequence[int]) -> backfill.Found:

@@ -39,7 +39,7 @@ def search(
 
     archive = Archive(connect(Settings.from_env().url("opensearch")))
     summary = archive.summary()
-    views = opposing(archive, Classifier(), " ".join(query), scope, limit)
+    views = opposing(archive, Classifier(watched=()), " ".join(query), scope, limit)
     apart = "" if views.together or not views.matches else ", with the words far apart"
     print(f"Matches: {views.matches:,} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
     if refused := sum(summary.refused.values()):

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from rts.errors import InputError, IntakeFullError, RtsError, UnavailableError
 from rts.settings import Settings, masked
-from rts_services.gateway import alerts, documents, queries, replies, reports, topics, watch
+from rts_services.gateway import alerts, archive, documents, queries, replies, reports, topics, watch
 from rts_services.gateway.backend import Backend, TheBackend
 from rts_services.gateway.replies import Problem, answer, reply
 
@@ -56,6 +56,7 @@ def build(settings: Settings, stopping: Callable[[], bool]) -> FastAPI:
         documents.router,
         topics.router,
         queries.router,
+        archive.router,
         reports.router,
         watch.router,
         alerts.router,

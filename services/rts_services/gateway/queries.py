@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 from rts.archive import posts, ranking
 from rts.archive.store import Summary
 from rts.archive.trends import MAX_SERIES, By, Trends, over_time
-from rts.archive.views import MAX_VIEWS, Views, opposing
+from rts.archive.views import MAX_VIEWS, Views
 from rts.bus import status
 from rts.errors import InputError
 from rts.records import Result
@@ -27,7 +27,7 @@ def search(
     limit: Annotated[int, Query(description=f"Views on each side, up to {MAX_VIEWS}.")] = 5,
 ) -> Response:
     """Find the strongest views for and against a subject."""
-    return reply(opposing(backend.archive, backend.classifier(), q, scope, limit))
+    return reply(backend.client.search(q, scope, limit))
 
 
 @router.get("/posts", tags=["Archive"], responses={200: answer("One page, and the total.", posts.Posts)})

@@ -52,7 +52,7 @@ class Forgotten(Index):
 
     def applied_to(self, batch: Sequence[Stored]) -> list[Stored]:
         """The results that were not forgotten, without the excerpts of the cases that were."""
-        if not batch or not self._any_since(min(stored.scored for stored in batch)):
+        if not batch or not self.any_between(min(stored.scored for stored in batch)):
             return list(batch)
         hashes = list({each for stored in batch for each in (*_own_hashes(stored), *_case_hashes(stored))})
         found = zip(hashes, self.get(hashes, ["scored"]), strict=True)
@@ -67,8 +67,10 @@ class Forgotten(Index):
                 kept.append(stored._replace(result=replace(stored.result, cases=cases)))
         return kept
 
-    def _any_since(self, time: float) -> bool:
-        body = {"query": {"range": {"scored": {"gte": round(time * 1000)}}}}
+    def any_between(self, first: float, last: float | None = None) -> bool:
+        """Whether anything was forgotten between these Unix times, or since the first."""
+        bounds = {"gte": round(first * 1000), "lte": last and round(last * 1000)}
+        body = {"query": {"range": {"scored": bounds}}}
         with outages():
             reply = self.client.count(index=self.name, body=body, ignore_unavailable=True)
         return bool(reply["count"] or reply["_shards"]["failed"])

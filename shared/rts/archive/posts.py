@@ -34,7 +34,7 @@ class Source(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Post(Source, frozen=True, kw_only=True):
-    """`label` and `score` are toward the scope's target, if it has one.
+    """`label`, `score` and `corrected` are toward the scope's target, if it has one.
 
     `marks` are code-point spans in `passage`, and `span` is the passage's place in the document's text.
     """
@@ -45,6 +45,7 @@ class Post(Source, frozen=True, kw_only=True):
     language: str | None
     label: str
     score: float | None
+    corrected: bool
     targets: list[Verdict]
     passage: str
     marks: list[Span]
@@ -139,6 +140,7 @@ def _post(hit: dict[str, Any], scope: Scope) -> Post:
         **{name: source[name] for name in ("id", "title", "url", "language")},
         label=(target or result).label,
         score=(target or result).score,
+        corrected=(target or result).corrected,
         targets=[Verdict(each.name, each.label) for each in targets.values()],
         passage=passage.text,
         marks=list(passage.marks),

@@ -100,6 +100,11 @@ class Archive(Index):
                 "`rts up` or `rts worker archiver` does that, so keep one running and try again"
             )
 
+    def catch_up(self) -> None:
+        """Before a job that must not miss an entry: searches see a write only after a second."""
+        self.check_ready()
+        self.refresh()
+
     def search(self, *searches: dict[str, Any], seconds: float | None = None) -> list[dict[str, Any]]:
         """The whole reply to each search."""
         self.check_ready()
