@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rts.text.english import common_words, plainly_english
 from rts.text.language import foreign_languages, identify_all
+from rts.text.languages import NAMES, SUPPORTED
 from rts.text.tokens import split, vocabulary
 
 FRENCH = "Le service était très lent et les plats sont arrivés froids, nous ne reviendrons pas. "
@@ -197,3 +198,32 @@ def test_repeating_a_foreign_sentence_never_makes_it_plain_english():
 def test_a_translation_of_any_length_is_not_taken_for_plain_english(original, english):
     for text in (f"{original}\n{english}", f"{english}\n{original}"):
         assert identify(text).keep_english(text).strip() == english.strip()
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Ich hab das Album, war ok", "de"),
+        ("Schrecklich!", "de"),
+        ("Wat een top service, echt blij mee", "nl"),
+        ("Нет, это не то", "ru"),
+        ("@zentra这个手机太卡了 https://example.com/a很差", "zh"),
+        ("Barangnya sudah sampai, tapi nggak bisa dipakai.", "id"),
+        ("Barang dah sampai tetapi rosak, perkhidmatan pun teruk.", "ms"),
+        ("Дуже погано, більше не буду це замовляти", "uk"),
+    ],
+)
+def test_everyday_words_settle_short_texts_and_close_languages(text, language):
+    assert foreign_language(text) == language
+
+
+def test_words_that_english_shares_with_another_language_are_not_held_against_it():
+    texts = ["do not let me die in this war, man", "Back in Los Angeles with Robert De Niro", "no plus side"]
+    assert foreign_languages(texts) == [None, None, None]
+
+
+def test_every_code_of_the_detector_has_a_name():
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    codes = {code for code in LanguageIdentifier.from_model_file(MODEL_FILE).labels if len(code) == 2}
+    assert codes == set(NAMES) > SUPPORTED

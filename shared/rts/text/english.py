@@ -23,6 +23,7 @@ import numpy as np
 
 from rts.arrays import Array, offsets_of, ranges, sizes_of, total
 from rts.tables import Tokens
+from rts.text.foreign_words import is_only_foreign, languages_by_word
 from rts.text.tokens import STOP, WORD, hash_spans, keys_of
 
 # A text is judged by fewer than this many of its tokens, spread over all of it.
@@ -33,6 +34,8 @@ _MOST_LETTERS, _NAME_WEIGHT = 5, 0.2
 _TEXT_SHARE = 0.55
 # The same for each half, with some weight to spare. In a text with its translation, one half is foreign.
 _HALF_SHARE, _HALF_SPARE = 0.7, 3
+# A text with this share of everyday words of other languages is not plain, however many words look English.
+FOREIGN_SHARE = 0.12
 
 _OTHER_SCRIPT = re.compile(r"[^\x00-\u036f\W]")
 # Among this many of the commonest words, one with such an ending is also known with an apostrophe before it.
@@ -44,12 +47,14 @@ _LOWER_CASE = 0x20  # The bit that is set in ASCII's small letters and clear in 
 def plainly_english(texts: Sequence[str], tokens: Tokens) -> Array:
     """bool (texts,): whether a text is in common English words from start to end. False proves nothing."""
     sample, halves = _sample(tokens)
-    common, weights = _weigh(texts, tokens, sample, halves // 2)
+    rows = halves // 2
+    common, foreign, weights = _weigh(texts, tokens, sample, rows)
     # float64 (texts, 2): the weight in each half of each text
     english = total(halves, weights * common, 2 * len(texts)).reshape(-1, 2)
     whole = total(halves, weights, 2 * len(texts)).reshape(-1, 2)
     plain: Array = english.sum(1) > _TEXT_SHARE * whole.sum(1)
     plain &= (english + _HALF_SPARE >= _HALF_SHARE * whole).all(1)
+    plain &= total(rows, foreign - FOREIGN_SHARE, len(texts)) < 0
     # A few characters of another script can say a lot, and the sample may miss them.
     plain &= ~np.fromiter(map(has_other_script, texts), bool)
     return plain
@@ -80,8 +85,8 @@ def _sample(tokens: Tokens) -> tuple[Array, Array]:
     return sample[words], halves[words]
 
 
-def _weigh(texts: Sequence[str], tokens: Tokens, sample: Array, rows: Array) -> tuple[Array, Array]:
-    """Whether each sampled word is common, and its weight.
+def _weigh(texts: Sequence[str], tokens: Tokens, sample: Array, rows: Array) -> tuple[Array, Array, Array]:
+    """Whether each sampled word is common in English, whether it is only in another language, and its weight.
 
     The words are read from the texts, since the tokens' keys hide case and depend on the options of `split`.
     """
@@ -98,15 +103,27 @@ def _weigh(texts: Sequence[str], tokens: Tokens, sample: Array, rows: Array) -> 
     # A capital that starts a sentence is no sign of a name. A text's first word also follows a stop.
     named = (capitalised & (tokens.kinds[sample - 1] != STOP)) | (codes[starts - 1] == ord("#"))
     weights = np.minimum(sizes, _MOST_LETTERS) * (first > ord("9"))  # Numbers weigh nothing.
-    return common, weights * np.where(named & ~common, _NAME_WEIGHT, 1)
+    foreign = (_foreign_table().take(keys >> _SLOT_SHIFT) == keys) & ~common & ~named
+    return common, foreign, weights * np.where(named & ~common, _NAME_WEIGHT, 1)
 
 
 @cache
 def _table() -> Array:
-    """uint32: the common words' keys, each in its slot. Of two that share a slot, the commoner stays."""
     words = common_words()
     contracted = _ENDING.sub(rb"'\g<0>", b"\n".join(words[:_CONTRACTED_WORDS])).split()
-    keys = keys_of([*words[:_CONTRACTED_WORDS], *contracted, *words[_CONTRACTED_WORDS:]])[::-1].copy()
+    return _slotted([*words[:_CONTRACTED_WORDS], *contracted, *words[_CONTRACTED_WORDS:]])
+
+
+@cache
+def _foreign_table() -> Array:
+    return _slotted(
+        [word.encode() for word in languages_by_word() if word.isascii() and is_only_foreign(word)]
+    )
+
+
+def _slotted(words: list[bytes]) -> Array:
+    """uint32: the words' keys, each in its slot. Of two that share a slot, the earlier stays."""
+    keys = keys_of(words)[::-1].copy()
     table = np.zeros(1 << 32 - _SLOT_SHIFT, np.uint32)
     table[keys >> _SLOT_SHIFT] = keys
     return table

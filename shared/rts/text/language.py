@@ -1,13 +1,15 @@
-"""Tells English from other languages. Text is refused only on good evidence.
+"""Names the language of a text. It is taken to be other than English only on good evidence.
 
 Most English is recognised by its words alone. The rest goes to py3langid, a naive Bayes model of byte
-n-grams, which is slow to load and so is loaded only then. The thresholds were chosen on the training corpora.
+n-grams, which is slow to load and so is loaded only then. Everyday words add to what it says.
+The thresholds were chosen on the training corpora.
 """
 
+import math
 import re
-import sys
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,7 +18,9 @@ import numpy as np
 from rts.records import Span
 from rts.tables import Tokens
 from rts.text.characters import TAG
-from rts.text.english import common_words, has_other_script, plainly_english
+from rts.text.english import FOREIGN_SHARE, common_words, has_other_script, plainly_english
+from rts.text.foreign_words import is_only_foreign, languages_by_word
+from rts.text.languages import SUPPORTED
 from rts.text.tokens import split_all
 
 # A longer text is judged by evenly spaced samples that add up to this many characters.
@@ -30,9 +34,11 @@ _LEAST_UNNAMED = 0.5
 # How many of the commonest words count as everyday ones, which brand names seldom are.
 _EVERYDAY_WORDS = 500
 # The odds against English at which text in Latin letters is foreign. The second is for what may be a name.
-_FOREIGN_ODDS, _FOREIGN_ODDS_OF_NAME = 10, 1_000
+_FOREIGN_ODDS, _FOREIGN_ODDS_OF_NAME = 6, 400
 # A lone word of up to this many unaccented letters hardly ever gets such odds, so it needs no detector.
 _SHORT_WORD = 9
+# An everyday foreign word of this many letters is no part of a name, as "de" or "los" may be.
+_TELLING_WORD = 4
 # The odds needed are multiplied by this, to the power of the share of common English words.
 _ENGLISH_WORDS_ODDS = 3_000
 # The share of letters in another script at which a text is foreign: with everyday English words, and without.
@@ -44,12 +50,14 @@ _NAME_CHARACTERS = 6
 _LEAST_TRANSLATED, _MOST_TRANSLATED = 0.35, 0.75
 
 # The detector takes all its languages to be equally common, so it sees rare ones in names and slang.
-_WIDESPREAD = (
-    "ar bg bn cs da de el en es fa fi fr he hi hr hu id it ja ko nl no pl pt ro ru sk sv th tl tr uk ur vi zh"
-)
-_PRIOR_OF_OTHERS = 0.05
+_WIDESPREAD = "bg bn cs da el fa fi he hi hr hu ko ms no pl ro sk sv th tl uk ur vi"
+_PRIOR_OF_WIDESPREAD, _PRIOR_OF_OTHERS = 0.3, 0.1  # Against a supported language
+# Each everyday word of a language multiplies its odds by this. The words of a long text share a few votes.
+_WORD_ODDS, _MOST_VOTES = 6, 15
+_LEAST_PROBABILITY = 1e-300  # The detector's can round to zero.
 
-_NOT_PROSE = re.compile(rf"(?:https?)?://\S+|www\.\S+|[@#]\w+|<{TAG}|&#?\w+;")
+# Chinese and Japanese put no space after a link, a handle or a hashtag.
+_NOT_PROSE = re.compile(rf"(?:(?:https?)?://|www\.)[!-~]+|[@#][^\W\u3040-\u9fff]+|<{TAG}|&#?\w+;")
 _LETTERS = "A-Za-zÀ-ÖØ-öø-ʯ\u1e00-\u1eff"
 _LATIN = f"[{_LETTERS}][{_LETTERS}\u0300-\u036f]*"  # Letters, with any accents
 _LATIN_WORD = re.compile(f"{_LATIN}(?:'{_LATIN})*")
@@ -122,7 +130,9 @@ def _english_parts(text: str) -> list[Span]:
     if sizes[plain].sum() > _MOST_TRANSLATED * sizes.sum():
         return [(0, len(text))]  # Whatever the other sentences are, so they need no detector.
     codes = [_code(latin, other) for latin, other in words]
-    share = sizes[[code == "en" for code in codes]].sum() / (sizes[list(map(bool, codes))].sum() or 1)
+    if set(codes) <= {"en", None}:
+        return []  # Sentences that are too short to tell apart may still be foreign together.
+    share = sizes[[code == "en" for code in codes]].sum() / sizes.sum()
     if share < _LEAST_TRANSLATED:
         return []
     return _english_runs(sentences, codes) if share <= _MOST_TRANSLATED else [(0, len(text))]
@@ -162,20 +172,31 @@ def _latin_code(words: list[str]) -> str | None:
     if _is_plain(words):
         return "en"
     one_word = len({word.lower() for word in words}) == 1
-    if one_word and len(words[0]) <= _SHORT_WORD and words[0].isascii():
+    listed = _foreign_words(words)
+    if one_word and len(words[0]) <= _SHORT_WORD and words[0].isascii() and not listed:
         return None
-    likeliest, odds = _detect(words)
+    likeliest, log_odds = _detect(words)
     may_be_name = one_word or all(not word.islower() or _is_common(word) for word in words)
-    needed: float = _FOREIGN_ODDS_OF_NAME if may_be_name else _FOREIGN_ODDS
-    needed *= _ENGLISH_WORDS_ODDS ** _english_share(words)
-    return likeliest if likeliest == "en" or odds > needed else None
+    is_telling = any(len(word) >= _TELLING_WORD for word in listed)
+    needed: float = _FOREIGN_ODDS_OF_NAME if may_be_name and not is_telling else _FOREIGN_ODDS
+    # Beside "ich", "was" is no sign of English.
+    shared = {word for word in words if listed and likeliest in languages_by_word().get(word.lower(), ())}
+    needed *= _ENGLISH_WORDS_ODDS ** _english_share(words, but=shared)
+    return likeliest if likeliest == "en" or log_odds > math.log(needed) else None
 
 
 def _is_plain(words: list[str]) -> bool:
     """Whether these are common English words. Capitalised ones may be names, which are no evidence."""
     unnamed = [word for word in words if word.islower() or word.isupper() or _is_common(word)]
     evidence = unnamed if len(unnamed) >= _LEAST_UNNAMED * len(words) else words
-    return _english_share(evidence) >= _PLAINLY_ENGLISH
+    is_english = _english_share(evidence) >= _PLAINLY_ENGLISH
+    return is_english and len(_foreign_words(words)) < FOREIGN_SHARE * len(words)
+
+
+def _foreign_words(words: list[str]) -> list[str]:
+    """Those that are everyday words of another language and not of English. Names are left out."""
+    unnamed = (word.lower() for place, word in enumerate(words) if not (place and word.istitle()))
+    return [word for word in unnamed if is_only_foreign(word) and not _is_common(word)]
 
 
 def _words(text: str) -> tuple[list[str], list[str]]:
@@ -200,9 +221,10 @@ def _size(words: list[str]) -> int:
     return sum(len(word) * (3 if word >= "\u3040" else 1) for word in words)
 
 
-def _english_share(words: list[str]) -> float:
+def _english_share(words: list[str], but: Container[str] = ()) -> float:
     """The share of the letters that are in common English words."""
-    return sum(map(len, filter(_is_common, words))) / (sum(map(len, words)) or 1)
+    english = (word for word in words if _is_common(word) and word not in but)
+    return sum(map(len, english)) / (sum(map(len, words)) or 1)
 
 
 def _is_common(word: str, count: int | None = None) -> bool:
@@ -216,12 +238,28 @@ def _commonest(count: int | None) -> frozenset[bytes]:
 
 
 def _detect(words: list[str], but: str | None = None) -> tuple[str, float]:
-    """The likeliest language that has an ISO 639-1 code, except `but`, and its odds against English."""
-    ranked = _detector().rank(" ".join(words).lower())
-    rare, of_rare = next(pair for pair in ranked if len(pair[0]) == 2 and pair[0] != but)
-    usual, of_usual = next(pair for pair in ranked if pair[0] in _WIDESPREAD and pair[0] != but)
-    probability, code = max((of_usual, usual), (of_rare * _PRIOR_OF_OTHERS, rare))
-    return code, probability / (dict(ranked)["en"] or sys.float_info.min)
+    """The likeliest language that has an ISO 639-1 code, except `but`, and its log odds against English."""
+    votes = Counter(code for word in words for code in _votes(word.lower()))
+    per_vote = math.log(_WORD_ODDS) * min(_MOST_VOTES / len(words), 1)
+    scores = {
+        code: math.log(probability * _prior(code) + _LEAST_PROBABILITY) + votes[code] * per_vote
+        for code, probability in _detector().rank(" ".join(words).lower())
+        if len(code) == 2
+    }
+    likeliest = max((code for code in scores if code != but), key=scores.__getitem__)
+    return likeliest, scores[likeliest] - scores["en"]
+
+
+def _votes(word: str) -> list[str]:
+    """The languages in which this is an everyday word. One that English shares with another says nothing."""
+    others = languages_by_word().get(word, [])
+    if not _is_common(word):
+        return others
+    return ["en"] if not others and _is_common(word, _EVERYDAY_WORDS) else []
+
+
+def _prior(code: str) -> float:
+    return 1 if code in SUPPORTED else _PRIOR_OF_WIDESPREAD if code in _WIDESPREAD else _PRIOR_OF_OTHERS
 
 
 @cache
