@@ -9,6 +9,8 @@ from rts.records import Document, Result, Watched
 if TYPE_CHECKING:
     from rts.alerts.client import Alerts
     from rts.alerts.rules import Rule
+    from rts.archive.client import ArchiveClient
+    from rts.archive.scope import Scope
     from rts.bus.publisher import Publisher
     from rts.bus.subscriber import Subscriber
     from rts.classifier import Classifier
@@ -16,12 +18,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Alerts",
+    "ArchiveClient",
     "Classifier",
     "Document",
     "Publisher",
     "Result",
     "RtsError",
     "Rule",
+    "Scope",
     "Subscriber",
     "WatchList",
     "Watched",
@@ -29,6 +33,8 @@ __all__ = [
 
 # A publisher should not pay for NumPy's import, nor a classifier for Redis's.
 _LAZY = {
+    "Scope": "rts.archive.scope",
+    "ArchiveClient": "rts.archive.client",
     "Alerts": "rts.alerts.client",
     "Rule": "rts.alerts.rules",
     "Classifier": "rts.classifier",

@@ -11,7 +11,7 @@ import typer
 from rts.errors import RtsError
 from rts_services.cli.output import inert
 
-MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "watch", "alert", "search")
+MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "watch", "alert", "search", "archive")
 
 
 def _version(asked: bool) -> None:
