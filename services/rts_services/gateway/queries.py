@@ -7,11 +7,11 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 
 from rts.archive import posts, ranking
 from rts.archive.store import Summary
-from rts.archive.trends import MAX_SERIES, By, Trends, over_time
 from rts.archive.views import MAX_VIEWS, Views
 from rts.bus import status
 from rts.errors import InputError
 from rts.records import Result
+from rts.reports.trends import MAX_SERIES, By, Trends, over_time
 from rts_services.gateway.backend import TheBackend
 from rts_services.gateway.replies import answer, reply
 from rts_services.gateway.scope import InScope, Timezone

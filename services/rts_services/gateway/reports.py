@@ -32,7 +32,7 @@ def report(
     format: Literal["json", "html"] = "json",
 ) -> Response:
     """Count verdicts over time, and find the top complaints and praise, for each brand."""
-    source, version = ArchiveSource(backend.archive), backend.classifier().version
+    source, version = ArchiveSource(backend.archive), backend.client.version()
     found = build_report(
         source, scope, version, interval=interval, brands=brand, themes=themes, quotes=quotes
     )
@@ -45,4 +45,4 @@ def report(
 @router.post("/report/aspects", responses={200: answer("How many were done, and are left.", Analysed)})
 def aspects(backend: TheBackend, scope: InScope) -> Response:
     """Find and store the aspects of some documents that lack them. Repeat until none is left."""
-    return reply(analyse_archive(backend.archive, scope, backend.classifier().version, ANALYSED_AT_ONCE))
+    return reply(analyse_archive(backend.archive, scope, backend.client.version(), ANALYSED_AT_ONCE))

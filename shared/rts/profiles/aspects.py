@@ -27,7 +27,7 @@ from rts.text.sentences import sentence_around
 MOST_WINDOWS = 8  # Read of one text
 _WINDOW_CHARACTERS = 900  # Of a text that is too long for one passage
 # The aspect logit above which a word is marked. It had the best mean F1 on the held-out part of the corpora.
-_MARKED = -1.0
+MARKED = -1.0
 _LONGEST_TERM = 60  # Characters
 _NAME_REACH = 600  # Characters. A name does not account for an aspect that is further away.
 
@@ -97,11 +97,11 @@ def marked_phrases(passage: str, pieces: Pieces) -> list[Span]:
     """Runs of whole words that the aspect head marks, with at most a space between them."""
     marks = pieces.logits[:, heads.ASPECT]
     phrases: list[Span] = []
-    if marks.max() <= _MARKED or not (words := [word.span() for word in _WORD.finditer(passage)]):
+    if marks.max() <= MARKED or not (words := [word.span() for word in _WORD.finditer(passage)]):
         return phrases
     starts, ends = np.transpose(words)
     inside: Array = (pieces.spans[:, :1] < ends) & (pieces.spans[:, 1:] > starts)  # bool (pieces, words)
-    for number in ((marks - _MARKED) @ inside > 0).nonzero()[0]:
+    for number in ((marks - MARKED) @ inside > 0).nonzero()[0]:
         start, end = words[number]
         if passage[start] in PLACEHOLDERS and end == start + 1:  # A hidden name is a target, not an aspect.
             continue

@@ -44,8 +44,8 @@ def build_report(
     quotes: int = 3,
 ) -> Report:
     """With no `brands`, they are the scope's targets, or else the busiest."""
-    scope = _in_whole_days(scope)
-    targets = _distinct([scope.target] if isinstance(scope.target, str) else scope.target or ())
+    scope = in_whole_days(scope)
+    targets = _distinct(targets_of(scope))
     names = targets if brands is None else _distinct(brands)
     check_choices(interval, themes, quotes, names)
     present = source.brands(scope) if brands is None and not names else []
@@ -138,12 +138,16 @@ def _during(scope: Scope, days: Days | Period) -> Scope:
     return replace(scope, since=days.since, until=days.until)
 
 
-def _in_whole_days(scope: Scope) -> Scope:
+def in_whole_days(scope: Scope) -> Scope:
     """The last so many `days`, as the calendar days that they touch."""
     if not scope.days:
         return scope
     first, today = datetime.fromtimestamp(scope.recent, scope.zone).date(), datetime.now(scope.zone).date()
     return replace(scope, days=None, since=max(first, scope.since or first), until=scope.until or today)
+
+
+def targets_of(scope: Scope) -> list[str]:
+    return list(filter(None, [scope.target] if isinstance(scope.target, str) else scope.target or ()))
 
 
 def _distinct(targets: Sequence[str]) -> list[str]:

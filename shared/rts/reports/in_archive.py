@@ -25,26 +25,28 @@ class ArchiveSource:
         return [row.name for row in rank(self.archive, "target", scope, limit=MAX_ROWS).rows]
 
     def daily(self, scope: Scope) -> Daily:
-        kinds: dict[str, Query] = {
-            "documents": {"match_all": {}},
-            "analysed": {"term": {"analysed": True}},
-            "undated": {"term": {"dated": "none"}},
-            **{label: scope.verdict(label) for label in LABELS},
-        }
         # A date with no time is stored as its midnight in UTC, and must stay on that day in every zone.
         by_dating = {
             "days": {"filter": _IS_DAY, "aggs": _by_day("UTC")},
             "moments": {"filter": {"bool": {"must_not": _IS_DAY}}, "aggs": _by_day(scope.timezone)},
         }
-        replies = self.archive.search(
-            *(_tally([*scope.filters(), kind], by_dating) for kind in kinds.values())
-        )
         daily: Daily = defaultdict(Counter)
-        for kind, reply in zip(kinds, replies, strict=True):
+        for kind, found in self.by_kind(scope.filters(), scope, by_dating).items():
             for dating in by_dating:
-                for bucket in reply["aggregations"][dating]["by_day"]["buckets"]:
+                for bucket in found[dating]["by_day"]["buckets"]:
                     daily[datetime.date.fromisoformat(bucket["key_as_string"])][kind] += bucket["doc_count"]
         return daily
+
+    def by_kind(self, filters: list[Query], toward: Scope, aggregations: dict[str, Any]) -> dict[str, Any]:
+        """For each field of `Counts`, the aggregations over its documents, with labels `toward` targets."""
+        kinds: dict[str, Query] = {
+            "documents": {"match_all": {}},
+            "analysed": {"term": {"analysed": True}},
+            "undated": {"term": {"dated": "none"}},
+            **{label: toward.verdict(label) for label in LABELS},
+        }
+        replies = self.archive.search(*(_tally([*filters, kind], aggregations) for kind in kinds.values()))
+        return {kind: reply["aggregations"] for kind, reply in zip(kinds, replies, strict=True)}
 
     def terms(self, scope: Scope) -> dict[str, int]:
         buckets = self._buckets(scope, {"terms": {"field": "aspects", "size": MOST_TERMS}})

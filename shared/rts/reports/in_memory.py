@@ -14,7 +14,6 @@ from rts.archive import entries
 from rts.archive.dates import Dated, dating, day_in
 from rts.archive.entries import Stored
 from rts.archive.scope import Scope
-from rts.errors import InputError
 from rts.records import Result, Target
 from rts.reports.records import Days, Side
 from rts.reports.source import MOST_TERMS, Daily
@@ -54,9 +53,6 @@ class MemorySource:
     def __init__(self, results: Iterable[Result]) -> None:
         self._rows = list(map(_row, results))
         self._selected: tuple[Scope | None, list[_Row]] = (None, [])
-
-    def __len__(self) -> int:
-        return len(self._rows)
 
     def brands(self, scope: Scope) -> list[str]:
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -109,9 +105,7 @@ class MemorySource:
 
 
 def _filtered(rows: list[_Row], scope: Scope) -> list[_Row]:
-    """As `Scope.filters` selects entries of the archive."""
-    if scope.words:
-        raise InputError("only the archive can be filtered by words; publish the files, or drop that filter")
+    """As `Scope.filters` selects entries of the archive, but with no search by `words`."""
     if keys := scope.target_keys:
         rows = [row for row in rows if not row.targets.keys().isdisjoint(keys)]
     language = scope.language and scope.language.lower()

@@ -111,3 +111,9 @@ class Report(Section, frozen=True, kw_only=True):
     filters: dict[str, str]
     notes: list[str]  # What the figures leave out
     format: int = FORMAT
+
+    @property
+    def sections(self) -> list[Section]:
+        """Each brand's, and then that of all the documents, unless those are just one brand's."""
+        is_one_brand = [brand.counts for brand in self.brands] == [self.counts]
+        return self.brands if is_one_brand else [*self.brands, self]

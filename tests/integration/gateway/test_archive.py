@@ -11,11 +11,11 @@ from rts.archive import entries
 from rts.archive.dates import day_of
 from rts.archive.scope import Scope
 from rts.archive.store import Archive, Summary
-from rts.archive.trends import over_time
 from rts.archive.views import opposing
 from rts.bus import status, subscriptions
 from rts.bus.subscriber import Delivery
 from rts.errors import InputError, StoreError, UnavailableError
+from rts.reports.trends import over_time
 from tests.servers import wait_for
 
 DAY = 86_400

@@ -10,12 +10,12 @@ import redis
 from rts import Classifier, Result
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
-from rts.archive.trends import over_time
 from rts.archive.upgrade import upgrade
 from rts.bus import dead, leases
 from rts.bus.broker import Broker
 from rts.bus.connection import Bus
 from rts.casebase.opensearch import connect
+from rts.reports.trends import over_time
 from rts.settings import Settings
 from rts_services.pipeline import chain
 from tests.servers import redis_server, wait_for

@@ -1,4 +1,4 @@
-"""Sentiment over time: how many documents had each label, by target, site, domain or channel."""
+"""Labels over time by target, site, domain or channel, in steps that may be as short as a minute."""
 
 import datetime
 import time
@@ -6,20 +6,21 @@ from typing import Any, Literal
 
 import msgspec
 
+from rts.archive.ranking import rank
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.errors import InputError
+from rts.reports.in_archive import ArchiveSource
+from rts.reports.source import LABELS
 
 By = Literal["target", "site", "domain", "channel"]
 
 MAX_SERIES = 50
 MAX_STEPS = 60
-LABELS = ("positive", "negative", "mixed", "neutral")
 
 _HOUR, _DAY = 3_600, 86_400
 _STEPS = (60, 300, 1_800, _HOUR, 3 * _HOUR, 12 * _HOUR, *(days * _DAY for days in (1, 2, 7, 14, 30, 91, 365)))
 _LEAST_STEPS = 12
-_UNDATED = {"filter": {"term": {"dated": "none"}}}
 
 
 class Series(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,31 +52,21 @@ def over_time(archive: Archive, by: By, scope: Scope, limit: int = 8) -> Trends:
     if not 1 <= limit <= MAX_SERIES:
         raise InputError(f"the limit must be from 1 to {MAX_SERIES}, not {limit}")
     step, starts = _steps(archive, scope)
-    interval = {"field": "published", "fixed_interval": f"{step}s", "min_doc_count": 1}
-    histogram = {"steps": {"date_histogram": interval}}
-    labels = {"labels": {"terms": {"field": "label"}, "aggs": histogram}}
-    names: dict[str, Any] = {"terms": {"field": by, "size": limit}, "aggs": labels}
-    if by == "target":
-        outward = {"document": {"reverse_nested": {}, "aggs": histogram}}
-        inner = {
-            "labels": {"terms": {"field": "targets.label"}, "aggs": outward},
-            "spelling": {"terms": {"field": "targets.name", "size": 1}},
-        }
-        keys = {"terms": {"field": "targets.key", "size": limit}, "aggs": inner}
-        names = {"nested": {"path": "targets"}, "aggs": {"keys": keys}}
-    query = {"bool": {"filter": scope.filters()}}
-    aggs = labels | {"names": names, "undated": _UNDATED}
-    found = archive.search({"size": 0, "query": query, "aggs": aggs})[0]["aggregations"]
+    histogram = {"field": "published", "fixed_interval": f"{step}s", "min_doc_count": 1}
+
+    def counts(narrower: Scope) -> dict[str, list[int]]:
+        filters = [*scope.filters(), *narrower.filters()]
+        kinds = ArchiveSource(archive).by_kind(filters, narrower, {"steps": {"date_histogram": histogram}})
+        return {kind: _by_step(found["steps"]["buckets"], starts) for kind, found in kinds.items()}
+
+    overall, names = counts(Scope()), [row.name for row in rank(archive, by, scope, limit=limit).rows]
     return Trends(
         by=by,
         step_seconds=step,
         times=[datetime.datetime.fromtimestamp(start, datetime.UTC) for start in starts],
-        undated=found["undated"]["doc_count"],
-        overall=_series("all", found, starts),
-        series=[
-            _series(group["spelling"]["buckets"][0]["key"] if by == "target" else group["key"], group, starts)
-            for group in found["names"].get("keys", found["names"])["buckets"]
-        ],
+        undated=sum(overall["undated"]),
+        overall=_series("all", overall),
+        series=[_series(name, counts(msgspec.convert({by: name}, Scope))) for name in names],
     )
 
 
@@ -92,11 +83,10 @@ def _steps(archive: Archive, scope: Scope) -> tuple[int, range]:
     return step, range(min(first, last + 1 - _LEAST_STEPS) * step, (last + 1) * step, step)
 
 
-def _series(name: str, group: dict[str, Any], starts: range) -> Series:
-    counts = {
-        (label["key"], step["key"] // 1000): step["doc_count"]
-        for label in group["labels"]["buckets"]
-        for step in label.get("document", label)["steps"]["buckets"]
-    }
-    rows = {label: [counts.get((label, start), 0) for start in starts] for label in LABELS}
-    return Series(name=name, documents=sum(map(sum, rows.values())), **rows)
+def _by_step(buckets: list[dict[str, Any]], starts: range) -> list[int]:
+    counts = {bucket["key"] // 1000: bucket["doc_count"] for bucket in buckets}
+    return [counts.get(start, 0) for start in starts]
+
+
+def _series(name: str, counts: dict[str, list[int]]) -> Series:
+    return Series(name=name, documents=sum(counts["documents"]), **{label: counts[label] for label in LABELS})
