@@ -58,7 +58,7 @@ class Alerter:
         rules = read_rules(self._store.bus)
         self._deliveries = {id: thread for id, thread in self._deliveries.items() if thread.is_alive()}
         for rule, outbox in rules:
-            if rule.id not in self._deliveries and outbox.is_due(rule.digest, time.time()):
+            if rule.id not in self._deliveries and outbox.is_due(rule, time.time()):
                 self._deliveries[rule.id] = threading.Thread(target=self._deliver, args=(rule,), daemon=True)
                 self._deliveries[rule.id].start()
         self._learn_history([rule for rule, _ in rules if rule.rise])

@@ -101,7 +101,7 @@ class Monitor:
         if path == "/metrics":
             from rts_services import metrics
 
-            return 200, metrics.CONTENT_TYPE, metrics.render(status.read(self._bus))
+            return 200, metrics.CONTENT_TYPE, metrics.render(self._bus)
         return 404, "text/plain", b"try /healthz, /readyz, /status or /metrics\n"
 
     def _listen(self, host: str, port: int) -> None:

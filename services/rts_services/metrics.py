@@ -1,6 +1,6 @@
 """The whole queue's status as Prometheus metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import msgspec
 import prometheus_client
@@ -9,7 +9,11 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from rts.alerts.outbox import Outbox
+from rts.alerts.store import read_rules
+from rts.bus.connection import Bus
 from rts.bus.status import Status
+from rts.bus.status import read as read_status
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -28,6 +32,12 @@ _STAGES = (
     (Counter, "bytes_in", "input_bytes", "Bytes of the batches that the stage read"),
     (Counter, "cpu_seconds", "cpu_seconds", "CPU time spent on batches"),
 )
+_ALERTS: list[tuple[type[Gauge | Counter], str, str, Callable[[Outbox], float]]] = [
+    (Counter, "sent", "Matches or rises delivered", lambda outbox: outbox.totals.sent),
+    (Counter, "dropped", "Matches or rises given up", lambda outbox: outbox.totals.dropped),
+    (Gauge, "waiting", "Matches or rises not sent yet", lambda outbox: outbox.waiting),
+    (Gauge, "failing", "1 if the last delivery failed", lambda outbox: outbox.failure is not None),
+]
 
 
 def _by(family: Gauge | Counter, values: dict[str, float]) -> Metric:
@@ -37,8 +47,8 @@ def _by(family: Gauge | Counter, values: dict[str, float]) -> Metric:
 
 
 class _Snapshot(Collector):
-    def __init__(self, status: Status) -> None:
-        self._status = status
+    def __init__(self, status: Status, outboxes: dict[str, Outbox]) -> None:
+        self._status, self._outboxes = status, outboxes
 
     def collect(self) -> Iterator[Metric]:
         status = self._status
@@ -62,7 +72,11 @@ class _Snapshot(Collector):
         del memory["tight"]
         yield _by(Gauge("rts_memory_bytes", "Redis's memory and its shares", labels=["part"]), memory)
         yield _by(Gauge("rts_model_info", "The version in use", labels=["version"]), {status.model or "": 1})
+        for family, name, text, value in _ALERTS:
+            values = {rule: value(outbox) for rule, outbox in self._outboxes.items()}
+            yield _by(family(f"rts_alerts_{name}", text, labels=["rule"]), values)
 
 
-def render(status: Status) -> bytes:
-    return prometheus_client.generate_latest(_Snapshot(status))
+def render(bus: Bus) -> bytes:
+    outboxes = {rule.name: outbox for rule, outbox in read_rules(bus)}
+    return prometheus_client.generate_latest(_Snapshot(read_status(bus), outboxes))

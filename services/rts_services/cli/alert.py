@@ -98,7 +98,10 @@ def add(
         _seconds("--max-age", max_age),
     )
     with _alerts() as alerts:
-        _say(f"Added {_summary(alerts.add(rule))}", alerts)
+        added = alerts.add(rule)
+        _say(f"Added {_summary(added)}", alerts)
+    for note in _unwatched(added):
+        _say(f"rts: {note}")
 
 
 @commands.command()
@@ -140,6 +143,13 @@ def _summary(rule: "RuleState") -> str:
     return f"{rule.name}: {what} ({rule.filter}{age}) to {rule.receiver}"
 
 
+def _unwatched(rule: "RuleState") -> list[str]:
+    return [
+        f"{name} is not watched, so only documents published with that target count; see `rts watch add`"
+        for name in rule.unwatched
+    ]
+
+
 def _details(rule: "RuleState") -> list[str]:
     rarer = {
         "repeats": rule.repeats,
@@ -149,7 +159,7 @@ def _details(rule: "RuleState") -> list[str]:
     }
     counts = {"matched": rule.matched, "sent": rule.sent, "waiting": rule.waiting, "dropped": rule.dropped}
     counts |= {words: count for words, count in rarer.items() if count}
-    lines = [", ".join(f"{count:,} {words}" for words, count in counts.items())]
+    lines = [", ".join(f"{count:,} {words}" for words, count in counts.items()), *_unwatched(rule)]
     if rule.failure:
         lines.append(f"FAILING: {rule.failure}")
     for brand in rule.brands[:SHOWN_BRANDS]:

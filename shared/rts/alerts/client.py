@@ -1,7 +1,6 @@
 """Adding, listing, testing and removing rules."""
 
 import secrets
-import time
 from typing import Literal, Self
 
 import msgspec
@@ -13,7 +12,9 @@ from rts.alerts.rules import Rule, StoredRule
 from rts.bus import alerts, registry
 from rts.bus.connection import Bus
 from rts.errors import InputError
+from rts.names import folded_name
 from rts.settings import Settings
+from rts.watchlist import WatchList
 
 MAX_RULES = 200
 ALERTER = "alerter"
@@ -34,7 +35,10 @@ class BrandState(msgspec.Struct, frozen=True):
 
 
 class RuleState(Totals, kw_only=True):
-    """A rule without its secret. `waiting` matches or rises are not sent yet, and `failure` says why."""
+    """A rule without its secret. `waiting` matches or rises are not sent yet, and `failure` says why.
+
+    `unwatched` are its targets that the watch list lacks, which only documents that ask for them can match.
+    """
 
     name: str
     kind: Literal["match", "rise"]
@@ -42,6 +46,7 @@ class RuleState(Totals, kw_only=True):
     digest: float | None
     max_age: float | None
     receiver: str
+    unwatched: list[str]
     waiting: int
     failure: str | None
     brands: list[BrandState]
@@ -58,11 +63,12 @@ class Alerts:
         settings = server if isinstance(server, Settings) else Settings.from_env()
         self._networks = network.parse_networks(settings.alert_networks)
         self._bus, self._remote = Bus(server), remote
+        self._watch_list = WatchList(server)
 
     def add(self, rule: Rule) -> RuleState:
         """It applies to results from now on. Adding it again can change its receiver, digest or `max_age`."""
-        new = rules.checked(rule, remote=self._remote, created=time.time(), after=self._bus.state().scored)
-        receiver = Receiver(new.to)
+        receiver = Receiver(rule.to)
+        new = rules.checked(rule, receiver, remote=self._remote, after=self._bus.state().scored)
         if self._remote:
             receiver.check_address(self._networks)
         stored = b""
@@ -72,7 +78,9 @@ class Alerts:
                     f"the rule {rule.name!r} exists, with other filters; choose another name, "
                     "or remove it with `rts alert remove`"
                 )
-            new = msgspec.structs.replace(new, id=old.id, created=old.created, after=old.after)
+            new = msgspec.structs.replace(
+                new, id=old.id, created=old.created, after=old.after, revision=old.revision + 1
+            )
             stored = msgspec.json.encode(old)
         encoded = msgspec.json.encode(new)
         outcome = alerts.put(self._bus, new.name, new.id, encoded, replacing=stored, most=MAX_RULES)
@@ -104,6 +112,7 @@ class Alerts:
         return next((rule for rule, _ in store.read_rules(self._bus) if rule.name == name), None)
 
     def _state(self, rule: StoredRule, outbox: Outbox) -> RuleState:
+        watched = {folded_name(each.name) for each in self._watch_list.read()}
         brands = [
             BrandState(
                 brand.name,
@@ -119,7 +128,8 @@ class Alerts:
             filter=str(rule.filter),
             digest=rule.digest,
             max_age=rule.max_age,
-            receiver=str(Receiver(rule.to)),
+            receiver=rule.receiver,
+            unwatched=[name for name in rule.filter.targets if folded_name(name) not in watched],
             waiting=outbox.waiting,
             failure=outbox.failure,
             brands=sorted(brands, key=lambda brand: (not brand.rising, -brand.mentions, brand.name)),
@@ -130,6 +140,7 @@ class Alerts:
         return [self._state(rule, outbox) for rule, outbox in store.read_rules(self._bus)]
 
     def close(self) -> None:
+        self._watch_list.close()
         self._bus.close()
 
     def __enter__(self) -> Self:

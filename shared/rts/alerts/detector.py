@@ -23,10 +23,10 @@ LEAST_BASELINE = 20
 BASELINE_DAYS, BASELINE_MENTIONS, LONGEST_BASELINE_DAYS = 28, 3_000, 365
 # The least standard deviation, between days, that is assumed of the log odds of a negative mention.
 LEAST_DAILY_SPREAD = 0.15
-# In nats, before the allowance for the number of windows in a month. It sets the rate of false alarms.
-THRESHOLD = 2.0
 # An episode ends when the mentions fit the usual odds better than this multiple of them.
 RAISED_ODDS = 2.0
+# The further evidence, in nats, that an episode has become worse. Its days differ more than usual ones do.
+WORSENING = 2.0
 # An episode that has lasted this many days and mentions is the new baseline.
 SETTLED_DAYS, SETTLED_MENTIONS = 14, 500
 
@@ -66,6 +66,15 @@ def log_likelihood_ratio(size: float, share: float, other_size: float, other_sha
     return size * _divergence(share, pooled) + other_size * _divergence(other_share, pooled)
 
 
+def threshold(window: int, monthly_mentions: float) -> float:
+    """In nats. The constants were set by simulation, for about one false alarm in three months.
+
+    The more windows of its length a month holds, the more evidence one needs. Those that would show a
+    doubling within 200 mentions are favoured.
+    """
+    return (0.8 if 90 <= window <= 200 else 2.3) + 1.1 * math.log1p(monthly_mentions / window)
+
+
 def _divergence(share: float, expected: float) -> float:
     """Kullback and Leibler's, in nats."""
     pairs = ((share, expected), (1 - share, 1 - expected))
@@ -85,7 +94,8 @@ def intraclass_correlation(days: list[Day]) -> float:
     squares = sorted((day.negative - share * day.mentions) ** 2 / (day.mentions * variance) for day in days)
     kept = squares[: round(len(days) * 0.9)]
     dispersion = sum(kept) / len(kept) / _TRIMMED_CHI_SQUARED
-    return min(max((dispersion - 1) / (mentions / len(days) - 1), least), 1)
+    beyond_chance = dispersion - 1 - 2 / math.sqrt(len(days))  # Less about one standard error
+    return min(max(beyond_chance / (mentions / len(days) - 1), least), 1)
 
 
 class Baseline(msgspec.Struct, dict=True):
@@ -114,15 +124,15 @@ class Baseline(msgspec.Struct, dict=True):
         self.days[place].mentions += 1
         self.days[place].negative += negative
 
-    def observe(self, negative: bool, time: float) -> Rise | None:
-        """Count a new mention. Returns the window that most exceeds its threshold, if any does."""
+    def observe(self, negative: bool, time: float, margin: float = 0) -> Rise | None:
+        """Count a new mention. Returns the window that most exceeds its threshold, if by over `margin`."""
         is_new_day = not self.days or time // DAY_SECONDS > self.days[-1].number
         self.count(negative, time)
         if is_new_day:
             self._drop_old_days()
         self.recent.append(negative)
         del self.recent[: -WINDOWS[-1]]
-        return self._strongest_rise() if negative else None
+        return self._strongest_rise(margin) if negative else None
 
     def _drop_old_days(self) -> None:
         mentions = 0
@@ -146,7 +156,7 @@ class Baseline(msgspec.Struct, dict=True):
             busiest=max((day.mentions for day in days), default=0),
         )
 
-    def _strongest_rise(self) -> Rise | None:
+    def _strongest_rise(self, margin: float) -> Rise | None:
         past, today = self._past, self.days[-1]
         busiest = max(past.busiest, today.mentions)
 
@@ -158,7 +168,7 @@ class Baseline(msgspec.Struct, dict=True):
         # A window is taken out of the baseline at the least weight that its mentions can have there.
         least_weight = weight(busiest)
         longest, monthly = min(len(self.recent), self.mentions - LEAST_BASELINE), 30 * self.daily_mentions
-        strongest, rise = 0.0, None
+        strongest, rise = margin, None
         for window in WINDOWS[: bisect.bisect(WINDOWS, longest)]:
             negative = self.recent.count(1, -window)
             usual_size = all_size - window * least_weight
@@ -166,9 +176,7 @@ class Baseline(msgspec.Struct, dict=True):
             if negative / window > usual_share:
                 size = window * weight(min(window, busiest))
                 evidence = log_likelihood_ratio(size, negative / window, usual_size, usual_share)
-                # A month holds more short windows than long ones, and so more chances of a false alarm.
-                excess = evidence - THRESHOLD - math.log1p(monthly / window)
-                if excess > strongest:
+                if (excess := evidence - threshold(window, monthly)) > strongest:
                     strongest, rise = excess, Rise(window, negative, usual_share)
         return rise
 
@@ -187,7 +195,7 @@ class Episode(msgspec.Struct):
         share = max(self.usual_share, 0.05)
         step = math.log1p(share * (RAISED_ODDS - 1)) - negative * math.log(RAISED_ODDS)
         self.calm = max(self.calm + step, 0)
-        return self.calm > THRESHOLD + math.log1p(daily_mentions / 10)
+        return self.calm > 2 + math.log1p(daily_mentions / 10)
 
 
 class Detector(msgspec.Struct):
@@ -205,7 +213,8 @@ class Detector(msgspec.Struct):
                 self.usual.recent.clear()
                 self.episode = Episode(time, rise.usual_share)
             return rise
-        rise, days = episode.mentions.observe(negative, time), (time - episode.began) / DAY_SECONDS
+        rise = episode.mentions.observe(negative, time, WORSENING)
+        days = (time - episode.began) / DAY_SECONDS
         if rise and days >= 1:
             self.episode = Episode(time, episode.usual_share)
             return rise

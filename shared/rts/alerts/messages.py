@@ -1,102 +1,20 @@
-"""What an alert says: a record for webhooks, and text in which no post can act."""
+"""What an alert says."""
 
 import datetime
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Literal
-from urllib.parse import quote, urlsplit
 
-import msgspec
-
+from rts.alerts.escaping import inert, link
 from rts.alerts.outbox import Message
+from rts.alerts.records import Alert, Change, Complaint, Post, Verdict
 from rts.alerts.rules import StoredRule
 from rts.archive.entries import keyword
 from rts.archive.passages import around
 from rts.records import Result, Target
 
-FORMAT = 1
 # Discord takes 2,000 characters with the title.
 TEXT_CHARACTERS, TITLE_CHARACTERS, QUOTE_CHARACTERS = 1_750, 200, 280
-LINK_CHARACTERS = 500
 MAX_TARGETS = 20
-
-# Characters that start a mention, a link or markup in some chat, and harmless ones that look like them.
-_LOOK_ALIKES = str.maketrans("<>@[]{}*_~`|\\#", "‹›＠()()∗＿∼ˋ¦∖＃")
-_ENTITY = re.compile(r"&(?=＃?\w+;)")
-_HOST = re.compile(r"[a-z0-9.-]+(:[0-9]+)?", re.IGNORECASE)
-
-
-class Verdict(msgspec.Struct, frozen=True):
-    name: str
-    label: str
-    score: float | None
-
-
-class Post(msgspec.Struct, frozen=True, kw_only=True):
-    """`quote` is the passage that mattered. These values are the document's own, with nothing escaped."""
-
-    id: str | int
-    label: str
-    score: float | None
-    topic: str
-    language: str | None
-    title: str | None
-    url: str | None
-    published: str | None
-    quote: str
-    targets: list[Verdict]
-
-
-class Complaint(msgspec.Struct, frozen=True):
-    theme: str
-    documents: int
-
-
-class Change(msgspec.Struct, frozen=True, kw_only=True):
-    """`negative` of the brand's last `mentions` were negative. `themes` are what those complain of."""
-
-    brand: str
-    mentions: int
-    negative: int
-    share: float
-    usual_share: float
-    themes: list[Complaint]
-
-
-class Alert(msgspec.Struct, frozen=True, kw_only=True):
-    """A webhook's body. `title` and `text` say it in words, and are safe to show in a chat."""
-
-    format: int = FORMAT
-    id: str
-    rule: str
-    kind: Literal["match", "digest", "rise", "test"]
-    time: datetime.datetime
-    title: str
-    text: str
-    count: int
-    posts: list[Post] = []
-    rise: Change | None = None
-
-
-def inert(text: str, limit: int) -> str:
-    """One line that cannot mention anyone, or hold markup or a link, in Slack, Teams, Discord or e-mail."""
-    line = " ".join(text[: 4 * limit].split())
-    line = "".join(each for each in line if unicodedata.category(each) not in ("Cc", "Cf", "Cs"))
-    line = _ENTITY.sub("＆", line.translate(_LOOK_ALIKES)).replace("://", ":∕∕")
-    return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def link(url: str | None) -> str | None:
-    """A web address with whatever a chat could read as markup percent-encoded, or None if it is not one."""
-    try:
-        parts = urlsplit(url or "")
-    except ValueError:
-        return None
-    if parts.scheme not in ("http", "https") or not _HOST.fullmatch(parts.netloc):
-        return None
-    encoded = quote(parts.geturl(), safe="%/:?=&#+,").replace("_", "%5F").replace("~", "%7E")
-    return encoded if len(encoded) <= LINK_CHARACTERS else None
 
 
 def compose(rule: StoredRule, message: Message, results: Sequence[Result], themes: list[Complaint]) -> Alert:

@@ -8,6 +8,7 @@ import secrets
 import msgspec
 
 from rts.alerts.detector import Rise
+from rts.alerts.rules import StoredRule
 
 # Matches go singly, up to this many at once and then one a minute. Any more are a flood.
 BURST, REFILL_SECONDS = 20, 60
@@ -66,6 +67,7 @@ class Outbox(msgspec.Struct, kw_only=True):
     failure: str | None = None
     failing_since: float = 0
     retry_at: float = 0
+    tried_revision: int = 0
 
     @property
     def waiting(self) -> int:
@@ -83,24 +85,27 @@ class Outbox(msgspec.Struct, kw_only=True):
         if len(self.messages) > MAX_MESSAGES:
             self.totals.dropped += self.messages.pop(1).count  # The first may be on its way.
 
-    def is_due(self, digest: float | None, now: float) -> bool:
-        if self.messages or not self.gathered:
-            return bool(self.messages) and now >= self.retry_at
-        if digest:
-            return now >= self.gathering_since + digest
+    def is_due(self, rule: StoredRule, now: float) -> bool:
+        if self.messages:
+            return now >= self.retry_at or rule.revision > self.tried_revision
+        if not self.gathered:
+            return False
+        if rule.digest:
+            return now >= self.gathering_since + rule.digest
         return self.gathered <= self._tokens(now) or now >= self.next_digest_at
 
-    def next_message(self, digest: float | None, now: float, *, paged: bool) -> Message:
-        """Call when it is due. With `paged`, a long digest is several messages, so that more is listed."""
+    def next_message(self, rule: StoredRule, now: float) -> Message:
+        """Call when it is due. To a webhook, a long digest is several messages, so that more is listed."""
+        self.tried_revision = rule.revision
         if self.messages:
             return self.messages[0]
         if now >= self.full_at:
             self.flood_seconds = 0
-        if not digest and self.gathered <= self._tokens(now):
+        if not rule.digest and self.gathered <= self._tokens(now):
             self.messages = [Message(time=now, positions=[position]) for position in self.positions]
             self.full_at = max(self.full_at, now) + self.gathered * REFILL_SECONDS
         else:
-            starts = range(0, len(self.positions) if paged else 1, LISTED_IN_ONE)
+            starts = range(0, len(self.positions) if rule.is_webhook else 1, LISTED_IN_ONE)
             pages = [self.positions[start : start + LISTED_IN_ONE] for start in starts]
             self.messages = [Message(time=now, count=len(page), positions=page) for page in pages]
             self.messages[-1].count += self.gathered - sum(map(len, pages))
@@ -129,7 +134,6 @@ class Outbox(msgspec.Struct, kw_only=True):
         self.messages[0].rejections += rejected
         if self.messages[0].rejections >= REJECTED_ATTEMPTS:
             self.drop()
-        # Time with no attempts, as when the service was stopped, does not count against a message.
         while self.messages and now - max(self.messages[0].time, self.failing_since) >= GIVE_UP_SECONDS:
             self.drop()
 

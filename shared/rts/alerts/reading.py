@@ -2,11 +2,12 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
+from rts.alerts.detector import DAY_SECONDS, LONGEST_BASELINE_DAYS
 from rts.alerts.outbox import LISTED_IN_ONE, Outbox
 from rts.alerts.rules import StoredRule
 from rts.alerts.store import BRAND_PREFIX, HAS_HISTORY, OUTBOX, Brand, Store
@@ -35,6 +36,10 @@ class _Match(NamedTuple):
     scored: float
     published: float
 
+    @property
+    def age(self) -> float:
+        return self.scored - self.published
+
 
 def read_on(store: Store, rules: Sequence[StoredRule], newest: int) -> bool:
     """Apply the rules to the next results, and say whether more wait.
@@ -50,10 +55,9 @@ def read_on(store: Store, rules: Sequence[StoredRule], newest: int) -> bool:
     found = results_at(store.bus, store.presence.name, range(kept.start, last + 1))
     matches = [
         match
-        for rule in rules
-        for each in found
-        if each and each.position > rule.after
-        for match in _matches(rule, each.result, each.position, each.time)
+        for each in filter(None, found)
+        for match in _matches(rules, each.result, each.position, each.time)
+        if each.position > match.rule.after
     ]
     with store.lock:
         state = _State(store, rules, matches)
@@ -69,7 +73,7 @@ def read_on(store: Store, rules: Sequence[StoredRule], newest: int) -> bool:
 
 def learn_history(store: Store, rule: StoredRule, history: Iterable[Stored]) -> None:
     """Count what the archive held before the rule toward its baselines. None of it raises an alarm."""
-    matches = [match for each in history for match in _matches(rule, each.result, 0, each.scored)]
+    matches = [match for each in history for match in _matches([rule], each.result, 0, each.scored)]
     with store.lock:
         state = _State(store, [rule], matches)
         for match in matches:
@@ -78,20 +82,23 @@ def learn_history(store: Store, rule: StoredRule, history: Iterable[Stored]) -> 
         store.save(state.changed | {(rule.id, HAS_HISTORY): True}, state.fingerprints)
 
 
-def _matches(rule: StoredRule, result: Result, position: int, scored: float) -> list[_Match]:
-    if not rule.admits(result):
-        return []
+def _matches(rules: Iterable[StoredRule], result: Result, position: int, scored: float) -> Iterator[_Match]:
+    if not (admitting := [rule for rule in rules if rule.admits(result)]):
+        return
     text = " ".join(result.text.casefold().split())
-    is_copy_anywhere = rule.rise and len(text) >= COPY_CHARACTERS
-    post = _digest(text, None if is_copy_anywhere else (result.url or result.id, result.published))
-    published, _ = dating(result.published, scored)
-    targets: Sequence[Target | None] = rule.brands(result) if rule.rise else [None]
-    return [
-        _Match(
-            rule, each, _digest(rule.id, each and target_key(each.name), post), position, scored, published
-        )
-        for each in targets
-    ]
+    wording = _digest(text)
+    post = _digest(wording, result.url or result.id, result.published)
+    published, dated = dating(result.published, scored)
+    if dated == "day":
+        published += DAY_SECONDS - 1  # A post with no time of day is taken to be as new as it can be.
+    times = (position, scored, min(published, scored))
+    for rule in admitting:
+        if not rule.rise:
+            yield _Match(rule, None, _digest(rule.id, post), *times)
+            continue
+        mention = wording if len(text) >= COPY_CHARACTERS else post
+        for target in rule.brands(result):
+            yield _Match(rule, target, _digest(rule.id, target_key(target.name), mention), *times)
 
 
 def _digest(*values: object) -> bytes:
@@ -142,7 +149,7 @@ class _State:
         if not self.is_new(match):
             outbox.totals.repeats += 1
             return
-        is_old = bool(rule.max_age and match.scored - match.published > rule.max_age)
+        is_old = bool(rule.max_age and match.age > rule.max_age)
         outbox.totals.too_old += is_old
         if match.target:
             self._observe(match, match.target, is_old)
@@ -159,5 +166,5 @@ class _State:
                 brand.negatives = [*brand.negatives[1 - LISTED_IN_ONE :], match.position]
             if rise := brand.detector.observe(negative, match.scored):
                 outbox.add_rise(brand.name, rise, brand.negatives[-rise.negative :], match.scored)
-        elif brand.live < TAUGHT_UNTIL_MENTIONS:
+        elif brand.live < TAUGHT_UNTIL_MENTIONS and match.age < LONGEST_BASELINE_DAYS * DAY_SECONDS:
             brand.detector.usual.count(negative, match.published)

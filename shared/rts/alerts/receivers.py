@@ -14,8 +14,8 @@ import msgspec
 import requests
 
 from rts.alerts import network
-from rts.alerts.messages import Alert
 from rts.alerts.network import Network
+from rts.alerts.records import Alert
 from rts.errors import InputError, UnavailableError
 
 ANSWER_SECONDS, DELIVERY_SECONDS = 10, 30
@@ -35,6 +35,8 @@ _OPTIONS = {
     "Discord": {"thread"},
     "e-mail": {"to", "cc", "bcc", "from", "name", "reply", "smtp", "mode", "user", "pass"},
 }
+# Discord's flag 4 stops it from showing a preview of each post's page.
+_PLAIN = {"format": "text", "include_image": False, "avatar": False, "flags": 4, "redirect": False}
 _CHAT_HOSTS = re.compile(r"slack|discord|azure|platform")
 _REJECTED = (400, 413, 422)
 _FORMS = (
@@ -53,7 +55,9 @@ class Receiver:
     """`kind` is "webhook", or a service that Apprise speaks to. Raises InputError for any other URL."""
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self.url = url = url.strip()
+        if len(url) > MAX_URL_CHARACTERS or not url.isprintable() or not re.fullmatch(r"[a-z]+://\S+", url):
+            raise InputError(_FORMS)
         try:
             parts = urlsplit(url)
             self.kind, self._service = _apprise_service(url, parts.scheme, parts.hostname or "")
@@ -63,8 +67,7 @@ class Receiver:
             raise
         except Exception:  # What a parser says of a URL quotes it.
             raise InputError(_FORMS) from None
-        is_webhook = parts.scheme in ("http", "https") and url.isprintable() and " " not in url
-        if len(url) > MAX_URL_CHARACTERS or not (self._service is not None or is_webhook):
+        if self._service is None and parts.scheme not in ("http", "https"):
             raise InputError(_FORMS)
         named = self._service.smtp_host if self.kind == "e-mail" else parts.hostname
         self._host = named if self.kind in ("webhook", "Teams", "e-mail") else None
@@ -100,7 +103,7 @@ class Receiver:
         headers = {"Content-Type": "application/json", "User-Agent": "RTS", "Idempotency-Key": alert.id}
         try:
             with requests.post(
-                self._url,
+                self.url,
                 msgspec.json.encode(alert),
                 headers=headers,
                 timeout=ANSWER_SECONDS,
@@ -146,7 +149,8 @@ def _apprise_service(url: str, scheme: str, host: str) -> tuple[str, Any]:
                 raise InputError(
                     f"a URL for {kind} takes only the options {', '.join(sorted(_OPTIONS[kind]))}"
                 )
-            service = plugin(**arguments | {"format": "text", "include_image": False, "redirect": False})
+            asset = importlib.import_module("apprise").AppriseAsset(app_id="RTS", app_desc="RTS")
+            service = plugin(**arguments | _PLAIN, asset=asset)
         if kind == "e-mail" and not service.targets:
             raise InputError(_FORMS)
         service.socket_connect_timeout = service.socket_read_timeout = ANSWER_SECONDS

@@ -1,10 +1,12 @@
 """What a user asks to be told, and where."""
 
 import secrets
+import time
 from collections.abc import Sequence
 
 import msgspec
 
+from rts.alerts.receivers import Receiver
 from rts.bus.topics import LABELS, Filter, matches
 from rts.errors import InputError
 from rts.names import folded_name
@@ -41,11 +43,14 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 class StoredRule(msgspec.Struct, frozen=True, kw_only=True):
     """A checked rule, which applies to the results `after` a position. Its state is kept under its `id`.
 
-    If `remote`, it came over HTTP, and may not reach private addresses.
+    `receiver` describes `to` without its secret. If `remote`, the rule came over HTTP, and may not reach
+    private addresses. `revision` counts the times that it was added again.
     """
 
     name: str
     to: str
+    receiver: str
+    is_webhook: bool
     filter: Filter
     digest: float | None
     rise: bool
@@ -54,6 +59,7 @@ class StoredRule(msgspec.Struct, frozen=True, kw_only=True):
     created: float
     after: int
     id: str = msgspec.field(default_factory=lambda: secrets.token_hex(8))
+    revision: int = 0
     format: int = FORMAT
 
     def __repr__(self) -> str:
@@ -73,8 +79,7 @@ class StoredRule(msgspec.Struct, frozen=True, kw_only=True):
         ]
 
 
-def checked(rule: Rule, *, remote: bool, created: float, after: int) -> StoredRule:
-    """Checks all but the receiver."""
+def checked(rule: Rule, receiver: Receiver, *, remote: bool, after: int) -> StoredRule:
     if not 0 < len(rule.name) <= 100 or not rule.name.isprintable() or "://" in rule.name:
         raise InputError("a rule's name must be 1 to 100 printable characters, and no URL")
     if rule.digest is not None and not 1 <= rule.digest <= LONGEST_DIGEST_SECONDS:
@@ -92,12 +97,14 @@ def checked(rule: Rule, *, remote: bool, created: float, after: int) -> StoredRu
             )
     return StoredRule(
         name=rule.name,
-        to=rule.to.strip(),
+        to=receiver.url,
+        receiver=str(receiver),
+        is_webhook=receiver.kind == "webhook",
         filter=wanted,
         digest=rule.digest,
         rise=rule.rise,
         max_age=rule.max_age or (RISE_MAX_AGE_SECONDS if rule.rise else None),
         remote=remote,
-        created=created,
+        created=time.time(),
         after=after,
     )

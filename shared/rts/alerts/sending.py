@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from rts.alerts import messages
-from rts.alerts.messages import Alert, Complaint
 from rts.alerts.network import Network
 from rts.alerts.outbox import Message
 from rts.alerts.receivers import Receiver, RejectedError
+from rts.alerts.records import Alert, Complaint
 from rts.alerts.rules import StoredRule
 from rts.alerts.store import Store
 from rts.archive.scope import Scope
@@ -33,14 +33,13 @@ class Sender:
 
     def send_next(self, rule: StoredRule) -> bool:
         """False if nothing is due. After UnavailableError, the message stays stored for another attempt."""
-        receiver = Receiver(rule.to)
         with self._store.changing_outbox(rule) as outbox:
-            if not outbox.is_due(rule.digest, time.time()):
+            if not outbox.is_due(rule, time.time()):
                 return False
-            message = outbox.next_message(rule.digest, time.time(), paged=receiver.kind == "webhook")
+            message = outbox.next_message(rule, time.time())
         try:
             if alert := self._compose(rule, message):
-                receiver.send(alert, self._networks if rule.remote else None)
+                Receiver(rule.to).send(alert, self._networks if rule.remote else None)
         except Exception as error:
             cause = str(error) if isinstance(error, RtsError) else f"sending raised {type(error).__name__}"
             with self._store.changing_outbox(rule) as outbox:
@@ -52,7 +51,7 @@ class Sender:
                 outbox.delivered(listed=message.count if message.rise else len(alert.posts))
             elif outbox.messages:
                 outbox.drop()
-        if receiver.kind != "webhook":
+        if not rule.is_webhook:
             time.sleep(CHAT_PAUSE_SECONDS)
         return True
 

@@ -17,7 +17,7 @@ from rts.bus import leases, subscriptions
 from rts.bus.publisher import Publisher
 from rts.errors import InputError, UnavailableError
 from rts.records import Result, Target
-from rts_services import alerter, logs
+from rts_services import alerter, logs, metrics
 from tests.receivers import Webhook
 from tests.servers import wait_for
 
@@ -159,16 +159,18 @@ def test_a_stopped_alerter_holds_nothing_back_and_counts_what_it_missed(bench, a
         settled(alerts, missed=trimmed, matched=100 - trimmed)
 
 
-def test_adding_a_rule_again_changes_only_its_receiver(bench, alerts, hook):
+def test_adding_a_rule_again_changes_only_its_receiver(bench, alerts, hook, monkeypatch):
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", (900, 900))
     with Webhook() as dead, running(bench):
         dead.status = 404
         alerts.add(Rule("acme", dead.url, target="Acme"))
         commit(bench, [post()])
         settled(alerts, failure="the webhook answered 404")
+        assert b'rts_alerts_failing{rule="acme"} 1' in metrics.render(bench.bus)
         with pytest.raises(InputError, match="other filters"):
             alerts.add(Rule("acme", hook.url, target="Zed"))
         alerts.add(Rule("acme", hook.url, target="Acme"))
-        settled(alerts, sent=1)
+        settled(alerts, sent=1, unwatched=["Acme"])
     alerts.remove("acme")
     assert bench.redis.keys("rts:alerts*") == [b"rts:alerts-reader"]
 
