@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rts.bus.publisher import Publisher
     from rts.bus.subscriber import Subscriber
     from rts.classifier import Classifier
+    from rts.reports.making import report
     from rts.watchlist import WatchList
 
 __all__ = [
@@ -29,10 +30,12 @@ __all__ = [
     "Subscriber",
     "WatchList",
     "Watched",
+    "report",
 ]
 
 # A publisher should not pay for NumPy's import, nor a classifier for Redis's.
 _LAZY = {
+    "report": "rts.reports.making",
     "Scope": "rts.archive.scope",
     "ArchiveClient": "rts.archive.client",
     "Alerts": "rts.alerts.client",

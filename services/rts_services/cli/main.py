@@ -11,7 +11,19 @@ import typer
 from rts.errors import RtsError
 from rts_services.cli.output import inert
 
-MODULES = ("score", "casebase", "train", "evaluate", "stack", "queue", "watch", "alert", "search", "archive")
+MODULES = (
+    "score",
+    "casebase",
+    "train",
+    "evaluate",
+    "stack",
+    "queue",
+    "watch",
+    "alert",
+    "search",
+    "archive",
+    "report",
+)
 
 
 def _version(asked: bool) -> None:
