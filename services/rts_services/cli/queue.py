@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rts.errors import InputError
+from rts.names import folded_name
 from rts.records import Document, ProfileName, accept
 from rts_services.cli.inputs import AboutOption, AspectsOption, Inputs, TargetOption, reads_documents
 from rts_services.cli.output import FormatOption, Printer, WithTextOption
@@ -144,6 +145,7 @@ def subscribe(
         min_intensity=min_intensity,
         after="now" if new else 0,
     ) as subscriber:
+        _note_unwatched(subscriber.filter.targets)
         output, heard = Output(printer, subscriber), time.monotonic()
         while count != 0:
             left = 1 if idle is None else heard + idle - time.monotonic()
@@ -154,6 +156,15 @@ def subscribe(
             elif idle is not None and left <= 1:
                 break
         output.finish()
+
+
+def _note_unwatched(targets: tuple[str, ...]) -> None:
+    from rts.watchlist import for_scoring
+
+    watched = {folded_name(name.name) for name in for_scoring()} if targets else set()
+    for target in targets:
+        if folded_name(target) not in watched:
+            _say(f"rts: note: {target!r} is not watched, so it counts only where a publisher asked about it")
 
 
 @app.command()

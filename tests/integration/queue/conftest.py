@@ -2,6 +2,7 @@
 
 import pytest
 import redis
+from msgspec.structs import replace
 
 from rts.bus import leases
 from rts.bus.connection import STATE, Bus
@@ -12,7 +13,11 @@ from rts.settings import Settings
 
 class Bench:
     def __init__(self, url):
-        self.url, self.settings, self.bus = url, Settings(redis_url=url, lists="*:items"), Bus(url)
+        self.url, self.settings, self.bus = (
+            url,
+            replace(Settings.from_env(), redis_url=url, lists="*:items"),
+            Bus(url),
+        )
         self.redis = redis.Redis.from_url(url)
         self.bus.set_version("v1")
 

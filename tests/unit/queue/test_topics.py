@@ -69,3 +69,32 @@ def test_narrowing():
     assert not Filter(min_intensity=0.61).admits(result)
     with pytest.raises(InputError, match="from 0 to 1"):
         Filter.checked("#", min_intensity=80)
+
+
+@pytest.mark.parametrize(
+    ("narrowing", "admitted"),
+    [
+        ({"target": "acme", "target_label": "negative"}, True),
+        ({"target": "Acme", "target_label": "positive"}, False),
+        ({"target": ["Acme", "Zenith"], "target_label": ["positive", "mixed"]}, True),
+        ({"target": "Quillo"}, False),
+        ({"target_label": "positive"}, True),
+        ({"target_label": "neutral"}, False),
+        ({"language": ["DE", "fr"]}, True),
+        ({"language": "en"}, False),
+    ],
+)
+def test_a_filter_goes_by_the_verdict_on_the_target_itself(narrowing, admitted):
+    targets = [
+        Target("Acme", "negative", -0.9, [(0, 4)]),
+        Target("Zenith", "positive", 0.9, [], about=True),
+        Target("Quillo", "absent", None, []),
+    ]
+    result = Result(id=1, label="positive", language="de", topic="", targets=targets, profile="rts", model="")
+    assert Filter.checked("#", **narrowing).admits(result) == admitted
+
+
+@pytest.mark.parametrize("narrowing", [{"target_label": "absent"}, {"language": "German"}])
+def test_a_label_or_a_language_that_no_result_has_is_refused(narrowing):
+    with pytest.raises(InputError):
+        Filter.checked("#", **narrowing)
