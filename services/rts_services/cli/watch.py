@@ -61,7 +61,14 @@ def add(
         map(_described, added) if len(added) <= _MOST_DESCRIBED else [f"Watching {len(added):,} names"]
     ):
         _say(line)
-    _say(f"The list is in {watch_list.location}")
+    _say_where(watch_list.server)
+
+
+def _say_where(server: str | None) -> None:
+    if server:
+        _say(f"In force at {server}")
+    else:
+        _say("Saved for `rts score`, `rts report` and `rts up`. For a stack elsewhere, set RTS_REDIS_URL")
 
 
 def _given(names: list[str]) -> Iterator[dict[str, Any]]:
@@ -122,4 +129,5 @@ def remove(names: Annotated[list[str], typer.Argument(metavar="NAME")]) -> None:
 
     with WatchList() as watch_list:
         watch_list.remove(*names)
-    _say(f"Removed {', '.join(names)} from the list in {watch_list.location}")
+    _say(f"Removed {'; '.join(names)}")
+    _say_where(watch_list.server)

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from rts.errors import InputError
 
+_LONGEST_HOST = 253
 _SCHEME = re.compile(r"(?:[a-z][a-z0-9+.-]*:)?//")
 
 
@@ -16,7 +17,7 @@ def _split(url: str) -> tuple[str, str]:
     url = url.strip().lower()
     with contextlib.suppress(ValueError):
         parts = urlsplit(url if _SCHEME.match(url) else f"//{url}")
-        host = (parts.hostname or "").rstrip(".").encode("idna").decode().removeprefix("www.")
+        host = (parts.hostname or "")[-_LONGEST_HOST:].rstrip(".").encode("idna").decode().removeprefix("www.")
         query = f"?{parts.query}" if parts.query else ""
         return host, unquote(parts.path.rstrip("/") + query).lower()
     return "", ""
@@ -31,22 +32,29 @@ def check_site(site: str) -> None:
 
 
 class Sites:
-    """Looks a URL up by its host, so the number of sites hardly matters."""
+    """Looks up the ends of a URL's host and the starts of its path, so the number of sites hardly matters."""
 
     def __init__(self, sites_of_names: Iterable[Iterable[str]]) -> None:
-        self._by_host: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._names: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # Of the starts on each host
         for index, sites in enumerate(sites_of_names):
             for host, start in map(_split, sites):
-                self._by_host[host].append((start, index))
+                self._names[host, start].append(index)
+                self._lengths[host].add(len(start))
 
     def about(self, url: str | None) -> set[int]:
         """The indices of the names that have a site with this URL."""
-        if not (url and self._by_host):
+        if not (url and self._names):
             return set()
-        host, rest = _split(url)
-        labels = host.split(".")
-        sites = (site for at in range(len(labels)) for site in self._by_host.get(".".join(labels[at:]), ()))
-        return {index for start, index in sites if rest.startswith(start) and _ends_whole(start, rest)}
+        full_host, rest = _split(url)
+        labels = full_host.split(".")
+        return {
+            index
+            for host in (".".join(labels[at:]) for at in range(len(labels)))
+            for length in self._lengths.get(host, ())
+            for index in self._names.get((host, rest[:length]), ())
+            if _ends_whole(rest[:length], rest)
+        }
 
 
 def _ends_whole(start: str, rest: str) -> bool:

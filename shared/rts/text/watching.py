@@ -45,11 +45,20 @@ class _Compiled:
 
 
 _compile = lru_cache(maxsize=4)(_Compiled)
+_latest: tuple[tuple[Watched, ...], _Compiled] = (), _Compiled(())
+
+
+def _compiled(watched: tuple[Watched, ...]) -> _Compiled:
+    """The last list is known by its identity, since hashing a long one costs more than searching a review."""
+    global _latest
+    if (latest := _latest)[0] is not watched:
+        latest = _latest = watched, _compile(watched)
+    return latest[1]
 
 
 def names_in(document: Document, text: str, watched: tuple[Watched, ...]) -> Named:
     """`text` is what is scored: the main text, after the title."""
-    compiled = _compile(watched)
+    compiled = _compiled(watched)
     declared = {folded_name(target): target for target in map(compiled.declared, document.about)}
     asked = set(map(folded_name, document.targets))
     own = [*document.targets, *(target for key, target in declared.items() if key not in asked)]

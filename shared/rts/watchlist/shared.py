@@ -61,11 +61,9 @@ class WatchList:
         return self._change(lambda names: names)
 
     @property
-    def location(self) -> str:
-        """Where the last call found the list."""
-        return (
-            f"Redis at {masked(self._connection[0].url)}" if self._connection else str(self._home / file.NAME)
-        )
+    def server(self) -> str | None:
+        """The Redis that the last call reached, without its password. None if it reached no stack."""
+        return masked(connection[0].url) if (connection := self._connection) else None
 
     def close(self) -> None:
         if self._connection:
@@ -98,9 +96,7 @@ class WatchList:
             names = edit(joined)
             if names == stored.names or stack.replace(stored, names):
                 if joined != stored.names:
-                    _log.warning(
-                        "The watch list in %s now has the changes from %s", self.location, self._home
-                    )
+                    _log.warning("The watch list at %s now has the changes from %s", self.server, self._home)
                 return names
 
     def _stack(self) -> "StoredList | None":
