@@ -180,6 +180,13 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     text: str = ""
 
 
+def with_title(title: str | None, text: str) -> str:
+    """The title is scored too, as a first paragraph, unless the text opens with it."""
+    if not title or text.lstrip().startswith(title.strip()):
+        return text
+    return f"{title}\n\n{text}" if text else title
+
+
 def label_of(rating: float) -> Literal["positive", "negative", "neutral"]:
     """Up to 2.5 stars is negative, and from 3.5 positive."""
     return "negative" if rating <= 2.5 else "positive" if rating >= 3.5 else "neutral"

@@ -27,13 +27,16 @@ class File:
         self.options = options
         self.on_error = on_error
         self.fields = options.fields
-        self.plain_text = False
+        self.plain_text = self.is_web = False
         self._cause, self._repeats = "", 0
         self._first: int | str = ""
         self._last: int | str = ""
 
     def report(self, where: int | str, error: Exception) -> None:
-        self.on_error(InputError(f"{self.source.name}{f':{where}' if where else ''}: {error}"))
+        self.on_error(InputError(f"{self.place(where)}: {error}"))
+
+    def place(self, where: int | str) -> str:
+        return f"{self.source.name}:{where}" if where else self.source.name
 
     def documents(self) -> Iterator[Document]:
         rows = dates.in_one_order(self.rows(), self.options.fields, self.options.date_order, self.source)
@@ -138,7 +141,7 @@ class File:
         source, encoding = self.source, self.options.encoding
         if kind == "xml":
             return feeds.items(source.whole(feeds.MAX_FEED_BYTES), source.name, encoding, self.fields)
-        self.fields = Fields(keep=self.fields.keep)
+        self.fields, self.is_web = Fields(keep=self.fields.keep), True
         if kind == "warc":
             return web.warc(source, encoding)
         if kind == "feed":

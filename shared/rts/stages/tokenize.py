@@ -7,7 +7,7 @@ from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models.masking import hide_names
 from rts.profiles import PROFILES
-from rts.records import Document, Watched
+from rts.records import Document, Watched, with_title
 from rts.text.language import identify_all
 from rts.text.tokens import FACE, WORD
 from rts.text.watching import names_in
@@ -56,15 +56,13 @@ def _with_names(batch: Batch, watched: tuple[Watched, ...]) -> Batch:
 
 
 def _with_text(document: Document) -> Document:
-    """The title is scored too, as a first paragraph."""
     text, title = document.text or "", document.title
     if document.html is not None and not text.strip():
         from rts.readers.page import main_text
 
         page_title, text = main_text(document.html)
         title = title or page_title
-    if title and not text.lstrip().startswith(title.strip()):
-        text = f"{title}\n\n{text}" if text else title
+    text = with_title(title, text)
     if text is document.text and document.html is None:
         return document
     return replace(document, text=text, title=title, html=None)
