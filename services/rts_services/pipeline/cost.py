@@ -4,7 +4,7 @@ The encoder, in the scorer, can cost hundreds of times what all else does. It is
 """
 
 from rts.bus.leases import Lease
-from rts.records import Document, Watched
+from rts.records import Document, Watched, with_title
 from rts.settings import Settings
 from rts.text.watching import names_in
 
@@ -25,7 +25,7 @@ def encoder_seconds(document: Document, watched: tuple[Watched, ...] = ()) -> fl
     """Every profile judges targets and aspects with the encoder, and only `rts` the document itself."""
     targets, aspects = len(document.targets) + len(document.about), document.aspects
     if watched:
-        text = f"{document.title or ''}\n{document.text or ''}"
+        text = with_title(document.title, document.text or "")
         named = names_in(document, text[:SEARCHED_CHARACTERS], watched)
         # A page, or the rest of a long text, is taken to hold one more name.
         unread = document.html is not None or len(text) > SEARCHED_CHARACTERS

@@ -17,9 +17,9 @@ def _split(url: str) -> tuple[str, str]:
     url = url.strip().lower()
     with contextlib.suppress(ValueError):
         parts = urlsplit(url if _SCHEME.match(url) else f"//{url}")
-        host = (parts.hostname or "")[-_LONGEST_HOST:].rstrip(".").encode("idna").decode().removeprefix("www.")
+        host = (parts.hostname or "")[-_LONGEST_HOST:].rstrip(".").encode("idna").decode()
         query = f"?{parts.query}" if parts.query else ""
-        return host, unquote(parts.path.rstrip("/") + query).lower()
+        return host.removeprefix("www."), unquote(parts.path.rstrip("/") + query).lower()
     return "", ""
 
 
