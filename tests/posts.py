@@ -7,9 +7,14 @@ import re
 from rts.casebase.bundle import starter_cases
 
 
+def sample_reviews():
+    """The starter cases open with 24 reviews from each of the 17 known domains."""
+    return starter_cases()[: 24 * 17]
+
+
 @functools.cache
 def _sentences():
-    return [sentence for case in starter_cases() for sentence in re.split(r"(?<=[.!?]) ", case.text)]
+    return [sentence for case in sample_reviews() for sentence in re.split(r"(?<=[.!?]) ", case.text)]
 
 
 def post(number, sentences=10):

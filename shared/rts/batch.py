@@ -4,7 +4,7 @@ import msgspec
 
 from rts.arrays import Array
 from rts.records import Document, ProfileName, Span
-from rts.tables import Hits, Logits, Queries, Sentences, Terms, Tokens
+from rts.tables import Bags, Hits, Logits, Queries, Sentences, Subjects, Terms, Tokens
 
 
 class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -20,12 +20,15 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     watched: dict[int, int] = {}  # How many of a document's targets, the last ones, the watch list added
     altered: dict[int, str] = {}  # The texts in which names are hidden, or a foreign original is blanked
     tokens: Tokens | None = None
-    # From rank_domains: log probabilities, float64 (documents, the version's domains)
-    domains: Array | None = None
+    # From rank_domains
+    domains: Array | None = None  # Log probabilities, float64 (documents, domains)
+    domain_names: list[str] = []
+    subjects: Subjects | None = None
     # From form_query, with one Queries for each of the version's segments
     terms: Terms | None = None
     logits: Logits | None = None
     sentences: Sentences | None = None
+    ngrams: Bags | None = None  # Only if the user has cases
     queries: list[Queries] = []
     # From retrieve: one Hits for each segment
     hits: list[Hits] = []

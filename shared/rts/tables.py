@@ -68,6 +68,13 @@ class Bags(msgspec.Struct, frozen=True):
         return Bags(offsets, self.keys[kept], self.weights[kept])
 
 
+class Subjects(msgspec.Struct, frozen=True):
+    """What each text is about."""
+
+    words: Bags  # Those that say most of it, weightiest first
+    vectors: Array  # int8 (texts, dimensions): like texts have like vectors
+
+
 class Queries(msgspec.Struct, frozen=True):
     """A bag a document, each asking for `limit` cases that hold all of its terms, or any one."""
 

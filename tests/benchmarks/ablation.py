@@ -14,7 +14,7 @@ from rts.evaluation.labelled import outcomes, summarise
 from rts.evaluation.metrics import SIGNS
 from rts.indexing.casebase import CaseBase
 from rts.indexing.teaching import own_parts
-from rts.profiles import own_cases, public_cases
+from rts.profiles import own_cases
 from rts.settings import Settings
 from tests.benchmarks.tables import print_table
 
@@ -45,19 +45,12 @@ def parts(version, reviews):
     )
     ungated = evidence(Version({**version.parts, "model": wire.encode(level)}), reviews).sum(0)
     unsure = np.abs(ungated) <= np.quantile(np.abs(ungated), 0.2)
-    with mock.patch.object(public_cases, "_DOMAIN_WEIGHT", 0):
-        undirected = evidence(version, reviews)[2]
     return {
         "whole": right(full),
         "no gates": right(ungated),
         "unsure fifth": right(full[unsure]),
         "unsure fifth, no gates": right(ungated[unsure]),
-        "no cases": right(full - cases),
-        "cases times 5": right(full + 4 * cases),
-        "cases times 20": right(full + 19 * cases),
-        "query terms alone": right(shown),
-        "cases alone": right(cases),
-        "cases alone, no domain": right(undirected),
+        "shown terms alone": right(shown),
     }
 
 

@@ -10,14 +10,14 @@ import pytest
 from rts import Classifier
 from rts.arrays import offsets_of
 from rts.casebase import embedded
-from rts.casebase.bundle import starter_cases
 from rts.casebase.opensearch import OpenSearchCases, connect
 from rts.errors import UnavailableError, UnknownVersionError
 from rts.indexing.casebase import CaseBase
 from rts.records import Review
 from rts.tables import Bags, Queries
+from tests.posts import sample_reviews
 
-TEXTS = [f"{one.text[:90]} {other.text[-60:]}" for one, other in pairwise(starter_cases()[::4])]
+TEXTS = [f"{one.text[:90]} {other.text[-60:]}" for one, other in pairwise(sample_reviews()[::4])]
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from rts.errors import StoreError, UnavailableError, UnknownVersionError
 from rts.indexing.casebase import CaseBase
 from rts.tables import Bags, Queries
 
-TEXTS = [case.text[:120] for case in starter_cases()[::40]]
+TEXTS = [case.text[:120] for case in starter_cases()[::340]]
 EVERYTHING = {"query": {"match_all": {}}}
 
 

@@ -13,7 +13,7 @@ from rts.arrays import Array
 from rts.tables import Hits, Queries
 
 UNIT = 255
-# Each segment is indexed twice: by the term model's phrases, and by the paper's stems.
+# Each segment is indexed twice: for the learned profiles, and by the paper's stems.
 IndexName = Literal["rts", "paper"]
 
 

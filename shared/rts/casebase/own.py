@@ -12,6 +12,8 @@ from rts.names import folded_name
 from rts.records import Review
 
 FORMAT = 1
+# These cases correct single verdicts. They sample only errors, so nothing general is learned from them.
+CORRECTIONS = "corrections"
 MAX_CASES, MAX_DOMAINS = 50_000, 100
 
 
@@ -44,9 +46,14 @@ class OwnCases:
         return reviews
 
 
+def digest(text: str) -> int:
+    """A 64-bit hash of a text."""
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])
+
+
 def fingerprint(text: str) -> int:
-    """A 64-bit hash of a text, whatever its capitals and spacing."""
-    return int.from_bytes(hashlib.sha256(" ".join(text.casefold().split()).encode()).digest()[:8])
+    """The same, whatever the text's capitals and spacing."""
+    return digest(" ".join(text.casefold().split()))
 
 
 def identity(case: Review) -> tuple[str, str, str]:

@@ -1,29 +1,47 @@
 """A segment is an immutable set of cases: the public or starter ones, or the user's own."""
 
+from typing import Literal, get_args
+
 import msgspec
 import numpy as np
 
 from rts.arrays import Array
 from rts.models.words import WordCounts
-from rts.records import ProfileName
+
+# What judged a text: the term model alone, or an encoder with it
+Judge = Literal["terms", "encoder", "multilingual"]
+JUDGES: tuple[Judge, ...] = get_args(Judge)
 
 
-class Lexicon(msgspec.Struct, frozen=True):
-    """The sorted keys of the terms in a user's cases, and how much each counts in a query."""
+class Regression(msgspec.Struct, frozen=True):
+    """What the user's cases of one domain add to the three logits of one judge, as a linear model."""
 
-    keys: Array
-    weights: Array
+    domain: str
+    keys: Array  # uint32 (terms,), sorted
+    term_weights: Array  # float32 (terms, 3)
+    vector_weights: Array  # float64 (dimensions, 3)
+    bias: Array  # float64 (3,)
 
 
-class Taught(msgspec.Struct, frozen=True):
-    """What is learned from a user's cases."""
+class Judged(msgspec.Struct, frozen=True):
+    """One judge's view of the user's cases."""
 
-    lexicon: Lexicon
-    # For each learned profile, float64 (3, cases): what each case adds to the logits of an identical text
-    weights: dict[ProfileName, Array]
-    # The same shape: each case's logits without teaching, kept because the encoder's are slow to get
-    untaught: dict[ProfileName, Array]
-    fingerprints: Array  # uint64 (cases,): a hash of each case's text
+    logits: Array  # float64 (3, cases), before teaching; NaN for a case that it does not judge
+    regressions: list[Regression]
+    # float64 (cases,). A regression equals the sum of its cases' similarities to a text, times these.
+    case_weights: Array
+
+
+class Taught(msgspec.Struct, frozen=True, kw_only=True):
+    """What is learned from a user's cases. Arrays run over the cases."""
+
+    fingerprints: Array  # uint64, sorted: of the texts, whatever their capitals and spacing
+    by_fingerprint: Array  # The case of each. Of those that share one, the last prevails.
+    digests: Array  # uint64: of each case's exact text and target
+    targets: list[str]  # Folded; empty where the label is the whole text's
+    subject_vectors: Array  # int8 (cases, dimensions)
+    encoder_vectors: Array  # int8 (cases, width), kept so that each case is encoded only once
+    judged: dict[Judge, Judged]
     words: WordCounts
     stems: WordCounts
 
@@ -32,23 +50,23 @@ class Segment(msgspec.Struct, frozen=True):
     """What a result shows of each case. The postings that find them are stored apart."""
 
     domain_names: list[str]
+    # One entry a case
     domains: Array
     stars: Array
-    offsets: Array  # Into `strings`, where each case has its id, a NUL and its excerpt in UTF-8
+    labels: Array  # uint8: the label's number in profiles/labels.py
+    excerpt_offsets: Array  # Which excerpts are each case's
+    # One entry an excerpt
+    vectors: Array  # int8 (excerpts, dimensions)
+    offsets: Array  # Into `strings`, where each has its case's id, a NUL and its text in UTF-8
     strings: Array
     taught: Taught | None = None
 
+    def columns_in(self, names: list[str]) -> Array:
+        """Where each of its domains stands in `names`, or -1."""
+        return np.array([names.index(name) if name in names else -1 for name in self.domain_names], np.int64)
 
-def describe(segments: list[Segment], places: Array, cases: Array) -> list[str]:
-    """For cases of the segments at `places`: each one's id and then its excerpt."""
-    starts, ends = np.empty((2, len(cases)), np.int64)
-    for place, segment in enumerate(segments):
-        here = places == place
-        starts[here], ends[here] = segment.offsets[cases[here]], segment.offsets[cases[here] + 1]
-    strings = [segment.strings.data for segment in segments]
-    spans = zip(places.tolist(), starts.tolist(), ends.tolist(), strict=True)
-    return (
-        b"\0".join([strings[place][start:end] for place, start, end in spans])
-        .decode()
-        .split("\0")[: 2 * len(cases)]
-    )
+    def describe(self, excerpts: Array) -> list[str]:
+        """For each excerpt, its case's id and then its text."""
+        data = self.strings.data
+        spans = zip(self.offsets[excerpts].tolist(), self.offsets[excerpts + 1].tolist(), strict=True)
+        return b"\0".join([data[start:end] for start, end in spans]).decode().split("\0")[: 2 * len(excerpts)]

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
 
 from rts import wire
-from rts.arrays import Array
 from rts.casebase.embedded import EmbeddedEngine, Postings
 from rts.casebase.engine import Engine, IndexName
 from rts.casebase.files import digest_of
@@ -24,7 +22,7 @@ from rts.models.encoder import Encoder
 from rts.models.trained import Trained
 from rts.models.words import Magnitudes, WordCounts
 
-FORMAT = 2
+FORMAT = 3
 T = TypeVar("T")
 # The source files, and the word lists beside them, that a result depends on
 SCORING_CODE = (
@@ -111,9 +109,9 @@ class Version:
         return self.segments["own"].taught if "own" in self.segments else None
 
     @cached_property
-    def word_domain_model(self) -> domains.DomainModel:
+    def word_domain_model(self) -> domains.OpenDomainModel:
         words = self.model.words
-        return domains.smoothed(words.merged(self.taught.words) if self.taught else words)
+        return domains.smoothed(words.merged(self.taught.words) if self.taught else words, self.model.vectors)
 
     @cached_property
     def stem_domain_model(self) -> domains.DomainModel:
@@ -125,18 +123,3 @@ class Version:
 
     def _stems(self) -> WordCounts:
         return self.model.stems.merged(self.taught.stems) if self.taught else self.model.stems
-
-    @cached_property
-    def domains(self) -> list[str]:
-        """The known domains: the model's, then the user's new ones."""
-        return list(
-            dict.fromkeys(self.model.words.domains + (self.taught.words.domains if self.taught else []))
-        )
-
-    @cached_property
-    def domain_columns(self) -> dict[str, Array]:
-        """For each segment, where its domains stand in `domains`."""
-        return {
-            name: np.array([self.domains.index(domain) for domain in segment.domain_names], np.int64)
-            for name, segment in self.segments.items()
-        }

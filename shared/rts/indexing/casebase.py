@@ -1,7 +1,7 @@
 """The case base in RTS_HOME, as commands use it: its current version, and the changes that make a new one."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,8 +19,9 @@ from rts.records import Review, check_topic_part
 class CaseBase:
     """A change that fails or is cancelled leaves everything as it was."""
 
-    def __init__(self, home: Path) -> None:
-        self._store = Store(home)
+    def __init__(self, home: Path, progress: Callable[[int, int], None] | None = None) -> None:
+        """`progress` is told how many new cases have been encoded, and of how many."""
+        self._store, self._progress = Store(home), progress
 
     def current_id(self) -> str:
         return self._up_to_date().manifest.id
@@ -74,7 +75,7 @@ class CaseBase:
         A `domain` narrows the choice. With neither ids nor texts, all of its cases go.
         """
         if domain is None and not ids and not texts:
-            raise InputError("say which cases to remove: a domain, ids or texts")
+            raise InputError("say which cases to remove, by their domain, id or text")
         named, worded = set(ids), set(map(own.fingerprint, texts))
 
         def is_chosen(case: Review) -> bool:
@@ -126,14 +127,18 @@ class CaseBase:
         """Build what the changed sources need, and only then point to it. The caller holds the lock."""
         old = self._store.pointer()
         sources = replace(self._wanted(old.sources), **changes)
-        same_base = replace(sources, own="") == replace(old.sources, own="") and old.manifest.is_this_release
-        earlier = self._open(old.manifest) if reuse and same_base else None
-        base = _without_own(earlier) if earlier else self._build_base(sources)
+        same_models = replace(sources, own="", public="") == replace(old.sources, own="", public="")
+        earlier = self._open(old.manifest) if reuse and same_models and old.manifest.is_this_release else None
+        base = (
+            _without_own(earlier)
+            if earlier and sources.public == old.sources.public
+            else self._build_base(sources)
+        )
         digests = dict(base.manifest.parts)
         if cases := self.own_cases() if new_cases is None else new_cases:
             from rts.indexing.teaching import own_parts
 
-            parts = own_parts(base, cases, earlier.taught if earlier else None)
+            parts = own_parts(base, cases, earlier.taught if earlier else None, self._progress)
             digests |= {name: self._store.parts.put(data) for name, data in parts.items()}
         encoded = None if new_cases is None else own.encode(new_cases)
         if encoded is not None:

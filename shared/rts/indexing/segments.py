@@ -1,28 +1,32 @@
 """Builds the parts of a version from a model and labelled reviews."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rts import wire
-from rts.arrays import Array, concatenate, offsets_of, sizes_of
+from rts.arrays import Array, concatenate, firsts, offsets_by, offsets_of, rows_of, sizes_of, strongest
 from rts.casebase import bundle
 from rts.casebase.embedded import MAX_CASES, Postings
+from rts.casebase.engine import quantise
 from rts.casebase.segment import Segment, Taught
 from rts.casebase.version import Version
 from rts.errors import InputError
 from rts.indexing.counting import fits_paper
-from rts.models.terms.phrases import PHRASES, strongest_phrases
+from rts.indexing.excerpts import SHORTEST, Excerpts, excerpts_of
 from rts.models.trained import Trained
-from rts.profiles import paper, public_cases
+from rts.models.vectors import LENGTH, WordVectors
+from rts.profiles import paper
+from rts.profiles.labels import LABELS
+from rts.profiles.precedents import labelled_keys
 from rts.records import Review
-from rts.tables import Bags, Terms
+from rts.tables import Bags
 from rts.text.tokens import split_all
 
-_CASES_A_TERM = 32  # To keep searches quick, the public index holds only the strongest cases of each term.
-_EXCERPT = 160  # Characters
-_SENTENCE_END = re.compile(r"[.!?\n]\s+")
+# To keep searches quick, the public index holds only the chief words of each case, and the cases that each
+# word is most the subject of.
+_WORDS_A_CASE, _CASES_A_WORD = 16, 16
+_CASES_AT_ONCE = 500
 
 
 def build_version(
@@ -34,18 +38,20 @@ def build_version(
 
 
 def public_parts(model: Trained, reviews: Sequence[Review]) -> dict[str, bytes]:
-    """Index the positive and negative reviews. Sentences and middle ratings are not cases."""
-    cases = in_order([r for r in reviews if r.kind == "reviews" and r.label in ("positive", "negative")])
-    known = model.words.domains
-    if strangers := {case.domain for case in cases} - set(known):
-        raise InputError(f"the model does not know the domain {min(strangers)!r}; run `rts train` first")
-    domains = np.array([known.index(case.domain) for case in cases], np.int64)
-    terms = strongest_terms(model, cases)
-    bags = public_cases.bags(terms, domains)
-    # Unit vectors would rank "Great!" first for every query that holds the word; a case needs more to say.
-    fullness = np.sqrt(np.minimum(sizes_of(terms.offsets) / PHRASES, 1)).repeat(sizes_of(bags.offsets))
-    bags = Bags(bags.offsets, bags.keys, np.ceil(bags.weights * fullness).astype(np.uint8))
-    return segment_parts("public", cases, terms, Postings.invert(bags, _CASES_A_TERM))
+    """A middle rating says too little of a review's text for it to be a case."""
+    cases = in_order([r for r in reviews if r.kind == "sentences" or r.label in ("positive", "negative")])
+    excerpts, bags = [], []
+    for some in batches(cases):
+        reading = model.terms.read(model.terms.tokenize([case.text for case in some]))
+        excerpts.append(excerpts_of(some, reading, model.vectors))
+        bags.append(_subject_bags(some, excerpts[-1], model.vectors))
+    postings = Postings.invert(concatenate(bags), _CASES_A_WORD)
+    in_paper = [case.domain in model.stems.domains for case in cases]
+    return segment_parts("public", cases, excerpts, postings, np.array(in_paper, bool))
+
+
+def batches(cases: Sequence[Review]) -> Iterator[Sequence[Review]]:
+    return (cases[start : start + _CASES_AT_ONCE] for start in range(0, len(cases) or 1, _CASES_AT_ONCE))
 
 
 def in_order(cases: Sequence[Review]) -> list[Review]:
@@ -54,50 +60,58 @@ def in_order(cases: Sequence[Review]) -> list[Review]:
     return sorted(cases, key=lambda case: (case.id, case.domain))
 
 
-def strongest_terms(model: Trained, cases: Sequence[Review]) -> Terms:
-    readings = model.terms.read_all([case.text for case in cases])
-    return concatenate([strongest_phrases(reading) for reading in readings])
+def label_numbers_of(cases: Sequence[Review]) -> Array:
+    return np.array([LABELS.index(case.label) for case in cases], np.uint8)
+
+
+def _subject_bags(cases: Sequence[Review], excerpts: Excerpts, vectors: WordVectors) -> Bags:
+    """Each word weighs as far as its vector points along that of an excerpt which holds it."""
+    words = excerpts.subjects.words
+    holders = rows_of(words.offsets)
+    rows = rows_of(excerpts.offsets)[holders]
+    own, whole = vectors.table[vectors.keys.searchsorted(words.keys)], excerpts.subjects.vectors[holders]
+    sizes = np.einsum("ij,ij->i", own, whole, dtype=np.int32) / (2 * LENGTH**2)
+    order = np.lexsort((-sizes, words.keys, rows))
+    kept = order[firsts(rows[order]) | firsts(words.keys[order])]
+    is_telling = np.array([len(case.text) >= SHORTEST for case in cases], bool)
+    kept = kept[(sizes[kept] > 0) & is_telling[rows[kept]]]
+    kept = kept[strongest(rows[kept], sizes[kept], _WORDS_A_CASE)]
+    keys = labelled_keys(words.keys[kept], label_numbers_of(cases)[rows[kept]])
+    return Bags(offsets_by(rows[kept], len(cases)), keys, quantise(sizes[kept]))
 
 
 def segment_parts(
-    name: str, cases: Sequence[Review], terms: Terms, postings: Postings, taught: Taught | None = None
+    name: str,
+    cases: Sequence[Review],
+    excerpts: Sequence[Excerpts],
+    postings: Postings,
+    in_paper: Array,
+    taught: Taught | None = None,
 ) -> dict[str, bytes]:
+    """`excerpts` has an entry for each of the `batches`. The paper profile finds those `in_paper`."""
     names = sorted({case.domain for case in cases})
     place = {domain: number for number, domain in enumerate(names)}
+    offsets = offsets_of(np.concatenate([sizes_of(some.offsets) for some in excerpts]))
+    texts = (text for some in excerpts for text in some.texts)
     strings = [
-        "\0".join([case.id.replace("\0", " "), excerpt.replace("\0", " ")]).encode()
-        for case, excerpt in zip(cases, _excerpts(cases, terms), strict=True)
+        "\0".join([cases[row].id.replace("\0", " "), text.replace("\0", " ")]).encode()
+        for row, text in zip(rows_of(offsets).tolist(), texts, strict=True)
     ]
     segment = Segment(
         names,
         np.array([place[case.domain] for case in cases], np.uint16),
         np.array([case.stars for case in cases], np.float32),
+        label_numbers_of(cases),
+        offsets,
+        np.concatenate([some.subjects.vectors for some in excerpts]),
         offsets_of([len(string) for string in strings]),
         np.frombuffer(b"".join(strings), np.uint8),
         taught,
     )
-    eligible = np.array([fits_paper(case) for case in cases], bool)
+    eligible = in_paper & np.array([fits_paper(case) for case in cases], bool)
     stems = Postings.invert(paper.case_bags(split_all([case.text for case in cases], stem=True), eligible))
     return {
         name: wire.encode(segment),
         f"{name}.rts": wire.encode(postings),
         f"{name}.paper": wire.encode(stems),
     }
-
-
-def _excerpts(cases: Sequence[Review], terms: Terms) -> Iterator[str]:
-    """The stretch of each case around its strongest term, from the start of a sentence if one is near."""
-    focus: Array = np.pad(terms.starts, (0, 1))[terms.offsets[:-1]] * (sizes_of(terms.offsets) > 0)
-    for case, strongest in zip(cases, focus.tolist(), strict=True):
-        text, start = case.text, max(strongest - _EXCERPT * 2 // 3, 0)
-        lead = ""
-        if len(text) <= _EXCERPT:
-            start = 0
-        elif start and (boundary := _SENTENCE_END.search(text, start, strongest)):
-            start = boundary.end()
-        elif start:
-            start, lead = text.find(" ", start, strongest) + 1 or start, "…"
-        stretch = text[start : start + _EXCERPT]
-        if start + _EXCERPT < len(text):
-            stretch = stretch.rsplit(" ", 1)[0] + "…"
-        yield lead + " ".join(stretch.split())

@@ -97,6 +97,12 @@ class Encoder:
 
     def predict(self, texts: Sequence[str]) -> Logits:
         """Each text is read as one passage."""
-        by_text = [pieces.logits.mean(0) for pieces in self.read(texts)]
+        return self.describe(texts)[0]
+
+    def describe(self, texts: Sequence[str]) -> tuple[Logits, list[Array]]:
+        """The logits and the vector of each text."""
+        read = self.read(texts)
+        by_text = [pieces.logits.mean(0) for pieces in read]
         means = np.array(by_text, np.float64).reshape(-1, heads.COUNT).T
-        return Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])
+        logits = Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])
+        return logits, [pieces.vector for pieces in read]

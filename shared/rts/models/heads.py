@@ -9,3 +9,4 @@ ASPECT = 5
 COUNT = 6
 
 MAX_PIECES = 256  # In one passage
+WIDTH = 384  # Of a passage's vector

@@ -4,6 +4,7 @@ import msgspec
 
 from rts.models.calibration import Calibration
 from rts.models.terms.model import TermModel
+from rts.models.vectors import WordVectors
 from rts.models.words import WordCounts
 
 
@@ -12,3 +13,4 @@ class Trained(msgspec.Struct, frozen=True):
     words: WordCounts  # Of words as written, for the learned profiles' domain ranker
     stems: WordCounts  # For the paper's domain ranker and its sentiment magnitudes
     calibration: Calibration
+    vectors: WordVectors

@@ -6,5 +6,8 @@ from rts.profiles.paper import PaperProfile
 from rts.profiles.two_models import TwoModelProfile
 from rts.records import ProfileName
 
-LEARNED: dict[ProfileName, LearnedProfile] = {"rts": TwoModelProfile(), "fast": LearnedProfile()}
-PROFILES: dict[ProfileName, Profile] = {**LEARNED, "paper": PaperProfile()}
+PROFILES: dict[ProfileName, Profile] = {
+    "rts": TwoModelProfile(),
+    "fast": LearnedProfile(),
+    "paper": PaperProfile(),
+}

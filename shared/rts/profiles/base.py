@@ -1,32 +1,51 @@
 """The interface that every profile keeps, and what it judges from and hands back."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
-import numpy as np
 
-from rts.arrays import Array, leading, rows_of
+from rts.arrays import Array
 from rts.batch import Batch
 from rts.casebase.engine import IndexName
 from rts.casebase.version import Version
-from rts.models.domains import DomainModel
 from rts.records import Evidence, Label, Passage
-from rts.tables import Hits, Queries, Tokens
+from rts.tables import Hits, Logits, Queries, Tokens
 
 SHOWN_CASES = 3
+PUBLIC, OWN = 0, 1  # Where each segment stands among a version's
 Search = Callable[[list[Queries]], list[Hits]]  # One Queries for each segment, and its Hits
 
 
-class Neighbours(msgspec.Struct, frozen=True):
-    """The retrieved cases of all segments, by document and then best first. Each array is (neighbours,)."""
+class Prediction(NamedTuple):
+    """What the models make of a batch, before any case is heard."""
+
+    logits: Logits
+    sentence_weights: Array  # What each of the batch's sentences adds to its document's polarity
+    judges: Array  # (documents,): the place in JUDGES of what judged each
+    vectors: Array  # int8 (documents, width): the encoder's, or zero where it was not asked
+
+
+class Precedents(NamedTuple):
+    """Cases that were found for a batch, in order of document. Each array is (precedents,)."""
 
     rows: Array  # The document that the case was found for
-    scores: Array
-    segments: Array  # 0 for the public cases, 1 for the user's
+    segments: Array  # PUBLIC or OWN
     cases: Array
-    stars: Array
-    domains: Array
+    excerpts: Array  # Which of the case's own excerpts is quoted
+    similarities: Array  # Up to 1
+    weights: Array  # What the case added to the evidence
+
+    def where(self, kept: Array) -> "Precedents":
+        return Precedents(*(column[kept] for column in self))
+
+
+class Labelled(NamedTuple):
+    """A verdict that one of the user's cases decided."""
+
+    label: Label
+    score: float
+    is_correction: bool  # Whether it is this very text, in the domain of corrections
 
 
 class Verdicts(msgspec.Struct, frozen=True):
@@ -37,11 +56,9 @@ class Verdicts(msgspec.Struct, frozen=True):
     intensities: list[float] | list[None]
     evidence: list[Evidence]
     passages: list[list[Passage]]
-    # One entry a neighbour
-    neighbours: Neighbours
-    similarities: Array
-    weights: Array  # What the case added to the evidence
-    shown: Array  # The neighbours that results show, by document and in order
+    shown: Precedents
+    # By row, and by folded target or "" for the whole document
+    labelled: dict[tuple[int, str], Labelled] = {}
 
 
 class Profile(Protocol):
@@ -52,7 +69,8 @@ class Profile(Protocol):
 
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens: ...
 
-    def domain_model(self, version: Version) -> DomainModel: ...
+    def rank_domains(self, batch: Batch, tokens: Tokens, version: Version) -> Batch:
+        """The batch with its `domains` and their names."""
 
     def form_query(self, batch: Batch, tokens: Tokens, domains: Array, version: Version) -> Batch:
         """The batch with its `terms` and `queries`, and whatever else `judge` will need."""
@@ -60,25 +78,3 @@ class Profile(Protocol):
     def retrieve(self, queries: list[Queries], search: Search) -> list[Hits]: ...
 
     def judge(self, batch: Batch, version: Version) -> Verdicts: ...
-
-
-def neighbours(hits: list[Hits], version: Version, limit: int | None = None) -> Neighbours:
-    """The hits of all segments together, and at most `limit` for each document."""
-    parts = [
-        (
-            rows_of(found.offsets),
-            found.scores,
-            np.full(len(found.cases), place),
-            found.cases,
-            segment.stars[found.cases].astype(np.float64),
-            version.domain_columns[name][segment.domains[found.cases]],
-        )
-        for place, ((name, segment), found) in enumerate(zip(version.segments.items(), hits, strict=True))
-    ]
-    if len(parts) == 1:
-        return Neighbours(*parts[0])
-    joined = Neighbours(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-    order = np.lexsort((-joined.scores, joined.rows))
-    if limit:
-        order = order[leading(joined.rows[order], limit)]
-    return Neighbours(*(column[order] for column in msgspec.structs.astuple(joined)))

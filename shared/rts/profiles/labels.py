@@ -6,12 +6,19 @@ from rts.arrays import Array, rounded
 from rts.records import Label
 from rts.tables import Logits
 
-_LABELS: list[Label] = ["negative", "positive", "mixed", "neutral"]
+LABELS: list[Label] = ["negative", "positive", "mixed", "neutral"]
+NEGATIVE, POSITIVE, MIXED, NEUTRAL = range(4)
+
+
+def label_numbers(logits: Logits) -> Array:
+    numbers: Array = np.where(
+        logits.opinion < 0, NEUTRAL, np.where(logits.mixed > 0, MIXED, logits.polarity >= 0)
+    )
+    return numbers
 
 
 def labels_of(logits: Logits) -> list[Label]:
-    numbers = np.where(logits.opinion < 0, 3, np.where(logits.mixed > 0, 2, logits.polarity >= 0))
-    return [_LABELS[number] for number in numbers.tolist()]
+    return [LABELS[number] for number in label_numbers(logits).tolist()]
 
 
 def scores_of(polarity: Array) -> list[float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -21,9 +22,8 @@ from rts.arrays import (
 from rts.batch import Batch
 from rts.casebase.engine import UNIT, IndexName, quantise
 from rts.casebase.version import Version
-from rts.models.domains import DomainModel
 from rts.models.words import Magnitudes
-from rts.profiles.base import SHOWN_CASES, Neighbours, Search, Verdicts, neighbours
+from rts.profiles.base import SHOWN_CASES, Precedents, Search, Verdicts
 from rts.records import Evidence, Label
 from rts.tables import Bags, Hits, Queries, Terms, Tokens
 from rts.text.modifiers import phrases, stems
@@ -36,6 +36,17 @@ _TOP_BM25 = 25.5  # BM25 weights are stored in steps of a tenth.
 _LEAST_LOG = -600  # The exponential of much less than this would underflow a float64.
 
 
+class Neighbours(msgspec.Struct, frozen=True):
+    """The retrieved cases of all segments, by document and then best first. Each array is (neighbours,)."""
+
+    rows: Array  # The document that the case was found for
+    scores: Array
+    segments: Array
+    cases: Array
+    stars: Array
+    domains: Array
+
+
 class PaperProfile:
     index: IndexName = "paper"
     hides_names = False
@@ -43,8 +54,9 @@ class PaperProfile:
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens:
         return split(texts, stem=True)
 
-    def domain_model(self, version: Version) -> DomainModel:
-        return version.stem_domain_model
+    def rank_domains(self, batch: Batch, tokens: Tokens, version: Version) -> Batch:
+        model = version.stem_domain_model
+        return replace(batch, domains=model.rank(tokens), domain_names=model.names)
 
     def form_query(self, batch: Batch, tokens: Tokens, domains: Array, version: Version) -> Batch:
         terms = query_terms(tokens, version.magnitudes)
@@ -62,7 +74,28 @@ class PaperProfile:
 
     def judge(self, batch: Batch, version: Version) -> Verdicts:
         assert batch.terms is not None and batch.domains is not None
-        return judge(neighbours(batch.hits, version, CASES), batch.terms, batch.domains)
+        return judge(neighbours(batch.hits, batch.domain_names, version), batch.terms, batch.domains)
+
+
+def neighbours(hits: list[Hits], names: list[str], version: Version) -> Neighbours:
+    """The hits of all segments together, and at most CASES for each document."""
+    parts = [
+        (
+            rows_of(found.offsets),
+            found.scores,
+            np.full(len(found.cases), place),
+            found.cases,
+            segment.stars[found.cases].astype(np.float64),
+            segment.columns_in(names)[segment.domains[found.cases]],
+        )
+        for place, (segment, found) in enumerate(zip(version.segments.values(), hits, strict=True))
+    ]
+    if len(parts) == 1:
+        return Neighbours(*parts[0])
+    joined = Neighbours(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    order = np.lexsort((-joined.scores, joined.rows))
+    order = order[leading(joined.rows[order], CASES)]
+    return Neighbours(*(column[order] for column in msgspec.structs.astuple(joined)))
 
 
 def _relax(queries: Queries, unanswered: Array) -> Queries:
@@ -162,16 +195,6 @@ def judge(near: Neighbours, terms: Terms, log_weights: Array) -> Verdicts:
     absent = [None] * count
     weights = polarities * np.exp(log_weights[near.rows, near.domains]) / retrieved[near.rows]
     evidence = [Evidence(terms=0.0, other_terms=0.0, cases=score, bias=0.0) for score in scores.tolist()]
-    shown = leading(near.rows, SHOWN_CASES)
-    return Verdicts(
-        labels,
-        scores.tolist(),
-        absent,
-        absent,
-        evidence,
-        [[] for _ in labels],
-        near,
-        similarities,
-        weights,
-        shown,
-    )
+    cited = Precedents(near.rows, near.segments, near.cases, np.zeros_like(near.cases), similarities, weights)
+    shown = cited.where(leading(near.rows, SHOWN_CASES))
+    return Verdicts(labels, scores.tolist(), absent, absent, evidence, [[] for _ in labels], shown)

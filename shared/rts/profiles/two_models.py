@@ -8,11 +8,14 @@ from msgspec.structs import astuple
 
 from rts.arrays import Array, sigmoid
 from rts.batch import Batch
+from rts.casebase.segment import JUDGES
 from rts.casebase.version import Version
-from rts.models.base import Model
 from rts.models.calibration import CombinerInput
+from rts.models.encoder import Encoder
+from rts.models.vectors import quantised
 from rts.profiles import passages
-from rts.profiles.learned import LearnedProfile, Prediction
+from rts.profiles.base import Prediction
+from rts.profiles.learned import LearnedProfile
 from rts.profiles.passages import Candidate
 from rts.tables import Logits, Sentences
 
@@ -26,16 +29,21 @@ _OPINION_SLOPE, _HALF_OPINION = 1.5, 5.0
 
 class TwoModelProfile(LearnedProfile):
     def predict(self, batch: Batch, version: Version) -> Prediction:
-        terms, sentence_weights = super().predict(batch, version)
+        assert batch.logits is not None and batch.sentences is not None
+        return self.with_encoder(batch, version, ~settled(batch.logits, batch.sentences.text_lengths()))
+
+    def with_encoder(self, batch: Batch, version: Version, asked: Array) -> Prediction:
+        """`asked` is bool (documents,): those that the encoder is to read."""
+        terms, sentence_weights, judges, vectors = by_terms = super().predict(batch, version)
         assert batch.sentences is not None
         texts, calibration = batch.judged_texts, version.model.calibration
         lengths = batch.sentences.text_lengths()
-        supported = np.array([reason is None for reason in batch.reasons])
-        rows = (supported & ~settled(terms, lengths)).nonzero()[0]
+        rows = (asked & np.array([reason is None for reason in batch.reasons])).nonzero()[0]
         if not len(rows):
-            return Prediction(terms, sentence_weights)
+            return by_terms
 
-        found, spreads = consult(version.encoder, texts, terms, batch.sentences, rows)
+        found, spreads, means = consult(version.encoder, texts, terms, batch.sentences, rows)
+        judges[rows], vectors[rows] = JUDGES.index("encoder"), quantised(means)
         logits = np.array(astuple(terms))
         logits[:, rows] = astuple(calibration.combine(found))
 
@@ -46,7 +54,7 @@ class TwoModelProfile(LearnedProfile):
             # A sentence keeps its part of the term model's share, and gets its part of all the rest.
             weights[its] *= share
             weights[its] += spread * (logits[0, row] - weights[its].sum())
-        return Prediction(Logits(*logits), weights)
+        return Prediction(Logits(*logits), weights, judges, vectors)
 
 
 def settled(terms: Logits, lengths: Array) -> Array:
@@ -58,15 +66,15 @@ def settled(terms: Logits, lengths: Array) -> Array:
 
 
 def consult(
-    model: Model, texts: Sequence[str], terms: Logits, sentences: Sentences, rows: Array
-) -> tuple[CombinerInput, list[Array]]:
-    """Ask a second model about some of the texts. Also gives each sentence's share in each of its answers."""
+    encoder: Encoder, texts: Sequence[str], terms: Logits, sentences: Sentences, rows: Array
+) -> tuple[CombinerInput, list[Array], Array]:
+    """Ask the encoder about some texts. Also gives each sentence's share in an answer, and its vector."""
     chosen = {row: passages.choose(len(texts[row]), sentences, row) for row in rows.tolist()}
-    answers = model.predict([passage.text_in(texts[row]) for row, its in chosen.items() for passage in its])
-    by_passage = iter(np.transpose(astuple(answers)))
+    answers, pooled = encoder.describe([p.text_in(texts[row]) for row, its in chosen.items() for p in its])
+    by_passage = iter(np.column_stack([*astuple(answers), pooled]))
     means, support, spreads = [], [], []
     for row, its in chosen.items():
-        logits = np.array(list(islice(by_passage, len(its))))  # (passages, 3)
+        logits = np.array(list(islice(by_passage, len(its))))  # (passages, 3 + width): logits, then vector
         promise = [passage.promise for passage in its] if len(its) > 1 else [1.0]
         weights = passage_weights(logits[:, 1], np.array(promise))
         means.append(np.average(logits, axis=0, weights=weights))
@@ -74,7 +82,8 @@ def consult(
         support.append(np.log(weights.sum()) if len(its) > 1 else 0.0)
     asked = Logits(*(values[rows] for values in astuple(terms)))
     lengths = sentences.text_lengths()[rows]
-    return CombinerInput(asked, Logits(*np.transpose(means)), np.array(support), lengths), spreads
+    said, vectors = np.split(np.array(means), [3], axis=1)
+    return CombinerInput(asked, Logits(*said.T), np.array(support), lengths), spreads, vectors
 
 
 def passage_weights(opinion: Array, promise: Array) -> Array:

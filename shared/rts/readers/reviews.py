@@ -19,12 +19,22 @@ from rts.readers.items import document_from_item
 from rts.readers.options import Fields, ReadOptions
 from rts.readers.page import main_text
 from rts.readers.ratings import OffScaleError, Verdict, label_in, number_in, stars
-from rts.records import Review, label_of
+from rts.readers.web import rated_reviews
+from rts.records import Review, label_of, with_title
 
 _SPOOL_IN_MEMORY = 8_000_000
 _CAUSES_LISTED = 10
 _NO_LABEL = "no rating or label; fill it in, or name its field with --field rating=NAME or --field label=NAME"
 _NO_LABEL_IN_PATH = "plain text has no label; name the file or its folder `positive` or `negative`"
+_UNLABELLED = (_NO_LABEL, _NO_LABEL_IN_PATH)
+
+
+class UnlabelledError(InputError):
+    """`count` of a file's records have neither a rating nor a label, as most of a crawl's do not."""
+
+    def __init__(self, message: str, count: int) -> None:
+        super().__init__(message)
+        self.count = count
 
 
 def reviews(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Review]:
@@ -71,14 +81,16 @@ class _Labeller:
         with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
             faults = collections.Counter[str]()
             places: dict[str, int | str] = {}
-            for where, record in self.file.records(self.file.rows()):
+            for where, record in self._records():
                 try:
                     if isinstance(record, InputError):
                         raise record
                     spool.write(msgspec.json.encode(self._review(record, self.file.fields)) + b"\n")
                 except InputError as error:
                     # A fault of the whole file, such as being cut short, has no place and is always listed.
-                    listed = str(error) in places or len(places) < _CAUSES_LISTED or not where
+                    listed = (
+                        str(error) in (*places, *_UNLABELLED) or len(places) < _CAUSES_LISTED or not where
+                    )
                     faults[
                         cause := str(error) if listed else "other faults, listed once those above are mended"
                     ] += 1
@@ -88,12 +100,23 @@ class _Labeller:
                 return
             for cause, count in faults.items():
                 more = f" (and {count - 1:,} more like it)" if count > 1 else ""
-                self.file.report(places[cause], InputError(cause + more))
+                message = f"{self.file.place(places[cause])}: {cause}{more}"
+                self.file.on_error(
+                    UnlabelledError(message, count) if cause in _UNLABELLED else InputError(message)
+                )
             spool.seek(0)
             for review, code in map(msgspec.json.Decoder(tuple[Review, str | None]).decode, spool):
                 # Beside -1, 0 is the middle. Beside 1 alone, it is the low end.
                 middle = code == "0" and "-1" in self.codes
                 yield msgspec.structs.replace(review, label="neutral") if middle else review
+
+    def _records(self) -> Iterator[tuple[int | str, dict[str, Any] | InputError]]:
+        """A page with no rating of its own gives way to the rated reviews that it declares."""
+        for where, record in self.file.records(self.file.rows()):
+            if isinstance(record, dict) and (rated := rated_reviews(record)):
+                yield from ((where, review) for review in rated)
+            else:
+                yield where, record
 
     def _doubt(self) -> str | None:
         """Why the file's numbers cannot be trusted. One odd rating is a slip, but more mean another scale."""
@@ -115,10 +138,6 @@ class _Labeller:
 
     def _review(self, record: dict[str, Any], fields: Fields) -> tuple[Review, str | None]:
         document = document_from_item(record, fields)
-        title, text = main_text(document.html) if document.text is None and document.html else (None, "")
-        parts = ((document.title or title or "").strip(), (document.text or text).strip())
-        if not any(parts):
-            raise InputError("the review has no text; fill it in or remove the row")
         roles = layout_of(tuple(record), fields).roles
 
         def given(role: str) -> Any:
@@ -136,14 +155,18 @@ class _Labeller:
             label = self._label_in_path()
         if rating is None and label is None:
             raise InputError(_NO_LABEL_IN_PATH if self.file.plain_text else _NO_LABEL)
+        title, text = main_text(document.html) if document.text is None and document.html else (None, "")
+        title, text = (document.title or title or "").strip(), (document.text or text).strip()
+        if not (title or text):
+            raise InputError("the review has no text; fill it in or remove the row")
         if label is None and (number := number_in(rating)) and not self._meaning(rating):
             bare = number[1] is None and not _in_stars(rating)
             keys = [key for key in roles["rating"] if first(value_at(record, key)) == rating]
             self.from_score |= bare and not fields.names("rating") and plain(keys[0][0]) == "score"
-            if number[1] is None and 1 <= number[0] <= 5:
+            if number[1] is None and 1 <= number[0] <= 5 and not self.file.is_web:
                 self.marks.add(math.ceil(number[0]))
         verdict, mark, code = self._verdict(rating, label)
-        text = "\n\n".join(filter(None, parts))
+        text = with_title(title, text)
         # Not the document's hash, which changes with columns that a review does not keep.
         identity = unicodedata.normalize("NFKC", f"{text}\n{'|'.join(document.targets)}").encode()
         domain = unicodedata.normalize("NFKC", str(given("domain") or "")).strip()

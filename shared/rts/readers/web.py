@@ -39,6 +39,26 @@ def page(html: str, known: dict[str, Any]) -> Iterator[Record]:
         yield facts | review | {"text": without_tags(review["text"])} | known | own_id
 
 
+def rated_reviews(item: dict[str, Any]) -> list[dict[str, Any]]:
+    """The reviews in a crawled page's JSON-LD that carry a rating, unless the item has its own."""
+    if not isinstance(html := item.get("html"), str) or item.get("rating") is not None:
+        return []
+    article, reviews = linked_data(html)
+    known = {name: item[name] for name in ("url", "domain") if name in item}
+    if article and "rating" in article:
+        return [item | {"rating": _with_top(article["rating"])}]
+    return [
+        known | {"text": without_tags(review["text"]), "rating": _with_top(review["rating"])}
+        for review in reviews
+        if "rating" in review
+    ]
+
+
+def _with_top(rating: Any) -> str:
+    """In schema.org a rating is out of 5 unless it says otherwise."""
+    return str(rating) if "/" in str(rating) else f"{rating}/5"
+
+
 def _facts(tag: str) -> dict[str, str]:
     import lxml.html
 

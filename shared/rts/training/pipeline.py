@@ -10,14 +10,17 @@ from rts.casebase import bundle
 from rts.errors import InputError
 from rts.indexing.counting import count_stems, count_words
 from rts.models.base import Model
+from rts.models.domains import OTHER
 from rts.models.encoder import Encoder
 from rts.models.trained import Trained
+from rts.models.vectors import WordVectors
 from rts.records import Review
 from rts.training import corpus, written
 from rts.training.calibrate import calibrate
 from rts.training.examples import Example, example_of
 from rts.training.terms.examples import FOLDS
 from rts.training.terms.fit import train_terms
+from rts.training.vectors import train_vectors
 
 Report = Callable[[str], None]
 
@@ -30,7 +33,7 @@ def train_fast(
     report: Report = lambda step: None,
     examples: Sequence[Example] | None = None,
 ) -> Trained:
-    """All that the fast and paper profiles need. The calibration stays the bundled one.
+    """All that the fast and paper profiles need. The calibration and the word vectors stay the bundled ones.
 
     The term model learns from `examples`, which are by default the reviews and the model-written texts.
     """
@@ -41,7 +44,8 @@ def train_fast(
     if examples is None:
         examples = [*map(example_of, reviews), *written.texts(random.Random(seed))]
     terms = train_terms(examples, words.keys, seed, report)
-    return Trained(terms, words, count_stems(rated), bundle.version().model.calibration)
+    others = count_words([case for case in bundle.starter_cases() if case.domain == OTHER], least=1)
+    return replace(bundle.version().model, terms=terms, words=words.merged(others), stems=count_stems(rated))
 
 
 def train(
@@ -51,11 +55,15 @@ def train(
     report: Report,
     checkpoints: Path | None,
 ) -> tuple[Trained, bytes | memoryview]:
-    """The model and the encoder. With no folder for `checkpoints`, the encoder is the bundled one."""
+    """The model and the encoder. With no folder for `checkpoints`, no pretrained model is downloaded,
+    and the encoder and the word vectors are the bundled ones."""
     trained = train_fast(reviews, seed, report, examples)
+    if checkpoints:
+        report("Fitting the word vectors")
+        trained = replace(trained, vectors=_train_vectors(examples, seed))
     report("Training the term model again without the held-out texts")
     seen, held_out = corpus.split(examples)
-    terms = train_terms(seen, trained.words.keys, seed, report)
+    terms = train_terms(seen, trained.terms.known_words, seed, report)
     encoder = (
         _train_encoder(seen, terms, seed, report, checkpoints)
         if checkpoints
@@ -63,6 +71,13 @@ def train(
     )
     report("Calibrating both models on the held-out texts")
     return replace(trained, calibration=calibrate(held_out, terms, Encoder(encoder), seed)), encoder
+
+
+def _train_vectors(examples: Sequence[Example], seed: int) -> WordVectors:
+    from rts.training.sentence_model import SentenceModel
+
+    teacher = SentenceModel()
+    return train_vectors(examples, teacher.embed, teacher.words(), seed)
 
 
 def _train_encoder(

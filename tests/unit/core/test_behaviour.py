@@ -15,8 +15,8 @@ from statistics import fmean
 import pytest
 
 from rts import Classifier
-from rts.casebase.bundle import starter_cases
 from rts.training import written
+from tests.posts import sample_reviews
 
 BEHAVIOURS = [
     json.loads(line) for line in Path(__file__).with_name("behaviours.jsonl").read_text().splitlines()
@@ -42,7 +42,7 @@ def test_each_kind_of_sentence_stays_above_its_floor(right_by_kind):
 
 @pytest.mark.parametrize(("profile", "floor"), [("rts", 0.98), ("fast", 0.98)])
 def test_reviews_get_the_right_sign(classifier, profile, floor):
-    cases = starter_cases()
+    cases = sample_reviews()
     results = Classifier(profile, version=classifier.version).score_many(case.text for case in cases)
     assert (
         fmean((r.score > 0) == (c.label == "positive") for r, c in zip(results, cases, strict=True)) >= floor
@@ -95,7 +95,7 @@ def sentences_in_tests():
         node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
     )
     yield from (row["text"] for row in BEHAVIOURS)
-    yield from (case.text for case in starter_cases())
+    yield from (case.text for case in sample_reviews())
 
 
 def near_copies(tested, trained):

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rts import Classifier
-from rts.casebase.bundle import starter_cases
 from rts.models import calibration, heads
 from rts.models.masking import is_proper_name, mask
 from rts.models.terms import sections
 from rts.profiles import passages, targets, two_models
 from rts.tables import Logits
+from tests.posts import sample_reviews
 
 PLAIN = "The ledger for week {} lists each delivery by date, depot and weight. "
 GLOWING = (
@@ -59,7 +59,7 @@ def test_every_profile_gives_a_target_the_same_verdict(classifier):
 
 @pytest.mark.parametrize(
     "text",
-    [" ".join(case.text for case in starter_cases()), "no stops here " * 9_000],
+    [" ".join(case.text for case in sample_reviews()), "no stops here " * 9_000],
     ids=["reviews", "one sentence"],
 )
 def test_the_encoder_reads_a_bounded_part_of_a_long_text(classifier, read, text):

@@ -19,6 +19,7 @@ from rts.indexing.casebase import CaseBase
 from rts.indexing.segments import build_version
 from rts.models.encoder import Encoder
 from rts.records import Review
+from tests.posts import sample_reviews
 
 # Invented jargon: nothing but these cases can say what it means.
 JARGON = [
@@ -85,7 +86,7 @@ def test_adding_a_case_reads_only_that_case_and_equals_a_rebuild(taught, monkeyp
 
 
 def test_teaching_one_domain_leaves_the_others_alone(taught, classifier):
-    texts = [case.text for case in bundle.starter_cases()[::5]]
+    texts = [case.text for case in sample_reviews()[::5]]
     pairs = zip(
         classifier.score_many(texts), Classifier(version=taught.current()).score_many(texts), strict=True
     )
@@ -131,8 +132,8 @@ def test_an_open_version_outlives_its_files(taught):
 
 
 def test_cases_survive_fetching_and_training(taught):
-    taught.install_public(bundle.starter_cases()[::2])
-    assert len(taught.current().segments["public"].stars) == len(bundle.starter_cases()[::2])
+    taught.install_public(sample_reviews()[::2])
+    assert len(taught.current().segments["public"].stars) == len(sample_reviews()[::2])
     model = bundle.version().model
     taught.install_model(replace(model, terms=replace(model.terms, bias=0.01)))
     assert taught.current().model.terms.bias == 0.01
@@ -140,10 +141,10 @@ def test_cases_survive_fetching_and_training(taught):
 
 
 def test_cases_survive_an_upgrade(taught, tmp_path, monkeypatch):
-    taught.install_public(bundle.starter_cases()[::2])
+    taught.install_public(sample_reviews()[::2])
     model = bundle.version().model
     newer = replace(model, terms=replace(model.terms, bias=0.02))
-    bundle.write(build_version(newer, bundle.starter_cases()), tmp_path / "release")
+    bundle.write(build_version(newer, sample_reviews()), tmp_path / "release")
     monkeypatch.setattr(bundle, "FOLDER", tmp_path / "release")
     assert taught.current().model.terms.bias == 0.02
     assert taught.fetched()
@@ -204,7 +205,7 @@ def test_a_lost_part_names_the_command_that_mends_it(taught, tmp_path):
 
 @pytest.mark.parametrize("part", ["public", "public.rts", "own", "own.rts"])
 def test_a_damaged_part_gives_no_verdict_until_it_is_rebuilt(taught, tmp_path, part):
-    taught.install_public(bundle.starter_cases()[::2])
+    taught.install_public(sample_reviews()[::2])
     path = tmp_path / "casebase" / "parts" / taught.current().manifest.parts[part]
     data = path.read_bytes()
     path.write_bytes(data[:-200] + bytes(byte ^ 1 for byte in data[-200:-190]) + data[-190:])
@@ -288,6 +289,7 @@ def test_the_commands_add_list_and_remove(tmp_path):
         "positive": 1,
         "negative": 1,
         "neutral": 0,
+        "mixed": 0,
     }
     assert rts(tmp_path, "casebase", "remove", "--domain", "sailing").returncode == 0
     assert "sailing" not in rts(tmp_path, "casebase", "list").stdout

@@ -12,7 +12,7 @@ from rts.evaluation import variants
 from rts.indexing.counting import count_stems, count_words, fits_paper
 from rts.indexing.segments import build_version
 from rts.profiles import paper
-from rts.profiles.base import Neighbours
+from rts.profiles.paper import Neighbours
 from rts.records import Document, Review, label_of
 from rts.tables import Terms
 from rts.text.tokens import split, vocabulary

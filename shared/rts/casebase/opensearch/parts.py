@@ -60,6 +60,9 @@ class RemoteParts(Mapping[str, bytes | memoryview]):
 
     def _copies(self, name: str) -> Iterator[bytes | memoryview]:
         digest = self._digests[name]
+        if name == "own":  # A copy on disk would outlive a case that the user has removed.
+            yield memoryview(self._download(digest))
+            return
         if bundle.manifest().parts.get(name) == digest:
             yield bundle.version().parts[name]
         with contextlib.suppress(FileNotFoundError):

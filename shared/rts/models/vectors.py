@@ -1,0 +1,59 @@
+"""Static word vectors. Texts on one subject get like vectors, at a few microseconds a text.
+
+All sums are of whole numbers, so a text's vector is the same in any batch and on any machine.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from rts.arrays import Array, locate, offsets_by, strongest
+from rts.models.words import presence
+from rts.tables import Bags, Subjects, Tokens
+from rts.text.tokens import split_all
+
+DIMENSIONS = 128
+LENGTH = 127  # Of a text's vector, whose elements are int8
+_WORDS = 24  # A text's vector is the sum of this many of its words' vectors, the longest ones.
+
+
+class WordVectors(msgspec.Struct, frozen=True):
+    keys: Array  # uint32 (words,), sorted
+    table: Array  # int8 (words + 1, DIMENSIONS). The last row is zero, for padding.
+    weights: Array  # uint8 (words,): the length of each vector, which is how much the word says of a subject
+
+    def read(self, tokens: Tokens) -> Subjects:
+        count = len(tokens.offsets) - 1
+        keys, rows = presence(tokens)
+        found, words = locate(self.keys, keys)
+        kept = strongest(rows[found], self.weights[words], _WORDS)
+        rows, words = rows[found[kept]], words[kept]
+        offsets = offsets_by(rows, count)
+        padded = np.full((_WORDS, count), len(self.keys))
+        padded[np.arange(len(rows)) - offsets[rows], rows] = words
+        sums = self.table.take(padded, axis=0).sum(0, dtype=np.int16).astype(np.float64)
+        return Subjects(Bags(offsets, self.keys[words], self.weights[words]), quantised(sums))
+
+    def of_texts(self, texts: Sequence[str]) -> Array:
+        """float32 (texts, DIMENSIONS): about unit vectors, and zero where no word is known."""
+        vectors: Array = self.read(split_all(texts)).vectors / np.float32(LENGTH)
+        return vectors
+
+    def centroids(self, keys: Array, counts: Array) -> Array:
+        """int8 (groups, DIMENSIONS), from how often each group of texts has each word: (keys, groups)."""
+        found, words = locate(self.keys, keys)
+        return quantised(counts[found].T.astype(np.float64) @ self.table[words])
+
+
+def quantised(vectors: Array) -> Array:
+    """int8 vectors of about LENGTH, in the same directions."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    whole: Array = np.rint(vectors * (LENGTH / np.maximum(lengths, 1e-9))).astype(np.int8)
+    return whole
+
+
+def cosines(first: Array, second: Array) -> Array:
+    """float64 (pairs,): the cosine of each quantised vector with the one in the same row of the other."""
+    products: Array = np.einsum("ij,ij->i", first.astype(np.float32), second.astype(np.float32))
+    return products.astype(np.float64) / LENGTH**2
