@@ -101,13 +101,14 @@ def forget(
     keys = [hit["_id"] for hits in archive.scan([chosen.query()], ["key"]) for hit in hits]
     archive.delete(keys)
     archive.refresh()
+    archive.forgotten.record(hashes, bus.now())  # The disk is compacted a while after the last such record.
     return Removed(
         archived=len(keys),
         waiting=queued.waiting,
         results=queued.results,
         dead_letters=queued.dead_letters,
         cases=cases,
-        excerpts=max(excerpts, queued.excerpts),
+        excerpts=max(excerpts, queued.excerpts),  # Most results are in both places.
     )
 
 

@@ -185,6 +185,19 @@ def test_views_are_judged_on_the_subject_and_not_the_whole_document(archive, kee
     assert (apart.matches, apart.together) == (1, False)
 
 
+def test_the_exact_phrase_comes_first_and_only_its_sentence_is_judged(archive, keep, classifier):
+    keep(
+        {"id": "apart", "text": "Wonderful room, superb service!"},
+        {"id": "exact", "text": "The room service was quite good."},
+        {"id": "against", "text": "Lovely pool. The room service is terrible. Otherwise a wonderful hotel."},
+    )
+    views = opposing(archive, classifier, "room service", Scope())
+    assert [(view.id, view.exact) for view in views.positive] == [("exact", True), ("apart", False)]
+    assert [(view.passage, view.span) for view in views.negative] == [
+        ("The room service is terrible.", (13, 42))
+    ]
+
+
 def test_a_long_text_is_kept_whole_and_its_start_is_searched(archive, keep, classifier):
     text = f"A lovely kettle. {'It is here. ' * (entries.SEARCHED_CHARACTERS // 12)}An awful toaster."
     keep({"id": "long", "text": text})
