@@ -44,7 +44,8 @@ def _section(section: Section, report: Report) -> Iterator[RenderableType]:
     if section.comparison:
         yield Text("\n  ".join(map(inert, _changes(section.comparison))))
     for heading, themes in (("Complaints", section.complaints), ("Praise", section.praise)):
-        yield _themes(heading, themes) if themes else Text(f"{heading}: none found.")
+        if section.counts.analysed:
+            yield _themes(heading, themes) if themes else Text(f"{heading}: none found.")
 
 
 def _grid(first: str, figures: Sequence[str]) -> Table:

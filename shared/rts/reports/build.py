@@ -21,6 +21,7 @@ BUSIEST_BRANDS, MAX_BRANDS = 12, 100
 MAX_THEMES, MAX_QUOTES = 50, 10
 
 _COMPARED_THEMES = 40
+_FEWEST_COMPARED = 8  # Documents of a theme, in the two periods together
 _GENERAL_SHOWN = 5
 
 
@@ -112,8 +113,11 @@ class _Writer:
         """The largest first. A theme's share is of the documents in which aspects were sought."""
         if not (self.limit and latest.analysed and previous.analysed):
             return []
-        scopes = [_during(scope, latest), _during(scope, previous)]
-        groups = [group for group in self.themes.groups(*scopes) if not group.is_general][:_COMPARED_THEMES]
+        found = self.themes.groups(_during(scope, Days(previous.since, latest.until)))
+        groups = [group for group in found if not group.is_general][:_COMPARED_THEMES]
+        counts = [self.themes.count(_during(scope, days), groups) for days in (latest, previous)]
+        # A rare theme could hardly show a change, and testing it would only raise the bar for the others.
+        tested = [each for each in zip(groups, *counts, strict=True) if each[1] + each[2] >= _FEWEST_COMPARED]
         changes = [
             Change(
                 theme=group.name,
@@ -123,10 +127,8 @@ class _Writer:
                 previous=then,
                 keys=group.keys,
             )
-            for group, now, then in zip(
-                groups, *(self.themes.count(each, groups) for each in scopes), strict=True
-            )
-            if (way := moved(now, latest.analysed, then, previous.analysed, len(groups)))
+            for group, now, then in tested
+            if (way := moved(now, latest.analysed, then, previous.analysed, len(tested)))
         ]
         return sorted(
             changes,
@@ -172,7 +174,7 @@ def _notes(overall: Section, daily: Daily, unscored: int, other_brands: int) -> 
         (on_no_day, "In the totals but not in the charts, having no date"),
         (counts.undated - on_no_day, "Counted on the day of scoring, having no date"),
         (too_old, "In the totals, but older than the charts"),
-        (counts.documents - counts.analysed, "Not searched for themes"),
+        (counts.documents - counts.analysed, "In no theme, having been scored without aspects"),
     ]
     yield from (f"{what}: {count:,} document{'s' * (count > 1)}." for count, what in facts if count)
     if other_brands:

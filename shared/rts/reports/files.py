@@ -5,24 +5,23 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from rts.archive.documents import document_of
 from rts.classifier import Classifier
 from rts.errors import InputError
-from rts.names import folded_name
+from rts.names import folded_name, name_of
 from rts.readers import OnError, Paths, ReadOptions
-from rts.readers.decoding import lines, text_blocks
-from rts.readers.files import File, files
+from rts.readers.files import files
+from rts.readers.options import note
+from rts.readers.results import holds_results, saved_results
 from rts.readers.sources import existing
 from rts.records import Document, Result, completed
 from rts.reports.analysis import Progress, with_aspects
 from rts.text.watching import names_in
 
 _BATCH = 128
-_SAVED = re.compile(rb'\{"id": ?.{1,2000}?, ?"label": ?"\w+", ?"score":.{1,500}?"topic":')
-_decode = msgspec.json.Decoder(Result).decode
+_BRAND_COLUMN = re.compile(r"(brand|company|airline)([ _-]?name)?", re.IGNORECASE)
 
 
 def results_of(
@@ -48,54 +47,46 @@ def results_of(
 
 def _read(names: list[str], options: ReadOptions, on_error: OnError) -> Iterator[Document | Result]:
     for file in files(names, options, on_error):
-        yield from _saved(file) if _holds_results(file) else file.documents()
-
-
-def _holds_results(file: File) -> bool:
-    try:
-        return bool(_SAVED.match(file.source.head()))
-    except Exception:  # Reading its documents fails in the same way, and says why.
-        return False
-
-
-def _saved(file: File) -> Iterator[Result]:
-    for number, line in lines(text_blocks(file.source, "utf-8")):
-        try:
-            if isinstance(line, InputError):
-                raise line
-            if line.strip():
-                yield _checked(_decode(line))
-        except (InputError, msgspec.DecodeError, RecursionError) as error:
-            file.report(number, InputError(f"not a result as `rts score` writes them: {error}"))
-
-
-def _checked(result: Result) -> Result:
-    if result.topic.count(".") != 2:
-        raise InputError("its topic is not channel.label.domain")
-    return result
+        yield from saved_results(file) if holds_results(file) else file.documents()
 
 
 def _completed(
     items: Iterator[Document | Result], given: Document, classifier: Classifier, on_error: OnError
 ) -> Iterator[Document | Result]:
     for item in items:
+        if isinstance(item, Result) and not _needs_scoring(item, given):
+            yield item
+            continue
+        document = document_of(item) if isinstance(item, Result) else item
         try:
-            if isinstance(item, Result) and not _needs_scoring(item, given):
-                yield item
-            else:
-                document = completed(document_of(item) if isinstance(item, Result) else item, given)
-                yield replace(document, aspects=_may_count(document, given, classifier))
+            document = completed(document if given.about else _with_brand_column(document), given)
         except InputError as error:
             on_error(InputError(f"document {item.id}: {error}"))
+        else:
+            yield replace(document, aspects=_may_count(document, given, classifier))
 
 
 def _needs_scoring(result: Result, given: Document) -> bool:
-    """Whether a saved result was not judged for some name that it is now to be judged for."""
+    """Whether a saved result can, and must, be judged for a name that it was not judged for."""
     judged = {folded_name(target.name): target for target in result.targets}
     declared = all(key in judged and judged[key].about for key in map(folded_name, given.about))
-    if not (declared or result.text):
-        raise InputError("it was saved without its text; give --about to `rts score`, or add --with-text")
-    return bool(result.text) and not (declared and judged.keys() >= set(map(folded_name, given.targets)))
+    if declared and judged.keys() >= set(map(folded_name, given.targets)):
+        return False
+    if not (result.text or declared):
+        raise InputError("the results were saved without their text, so give --about to `rts score` instead")
+    if not result.text:
+        note("results that were saved without their text count only for the names that they list")
+    return bool(result.text)
+
+
+def _with_brand_column(document: Document) -> Document:
+    for column, value in document.meta.items() if not document.about else ():
+        if _BRAND_COLUMN.fullmatch(column) and isinstance(value, str) and name_of(value):
+            note(
+                f"each row is taken to be about the name in its {column!r}; --field about=NAME picks another"
+            )
+            return replace(document, about=(value,))
+    return document
 
 
 def _may_count(document: Document, given: Document, classifier: Classifier) -> bool:

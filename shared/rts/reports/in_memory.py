@@ -41,8 +41,8 @@ def _row(result: Result) -> _Row:
     site = entries.site_of(result.url)
     fields = {"channel": channel, "domain": domain, "site": site, "language": result.language}
     # Only what a quotation needs is kept.
-    slim = replace(result, terms=[], cases=[], passages=[], domains=[], meta={})
-    slim = replace(slim, text=result.text if result.aspects else "")
+    slim = replace(result, cases=[], passages=[], domains=[], meta={})
+    slim = slim if result.aspects else replace(slim, text="", terms=[])
     targets, terms = entries.counted_targets(result), entries.aspect_terms(result)
     return _Row(slim, fields, targets, terms, *dating(result.published, time.time()))
 

@@ -1,22 +1,30 @@
 """Quotations for a theme: whole sentences that plainly make its point."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 from rts.archive import entries
 from rts.archive.dates import day_of
 from rts.archive.entries import Stored
 from rts.archive.passages import Passage, around
+from rts.records import Aspect, Result, Span
 from rts.reports.records import Quoted
+from rts.text.sentences import sentence_around
 
 _BEST_LENGTHS = (35, 140)  # In characters. A shorter sentence seldom gives a reason.
 
 
 def choose(
-    documents: Iterable[Stored], terms: Collection[str], limit: int, used: set[str], zone: datetime.tzinfo
+    documents: Iterable[Stored], terms: Sequence[str], limit: int, used: set[str], zone: datetime.tzinfo
 ) -> list[tuple[str, Quoted]]:
-    """One from each of the best documents. No wording is in `used` already, and each is added to it."""
-    found = [(fault, passage, stored) for stored in documents for fault, passage in _passages(stored, terms)]
+    """One from each of the best documents, with the commonest `terms` preferred.
+
+    None is in `used` already, and each is added to it.
+    """
+    found = [
+        (fault, passage, stored) for stored in documents for fault, passage in _passages(stored.result, terms)
+    ]
     chosen: dict[int, tuple[str, Quoted]] = {}
     for _, passage, stored in sorted(found, key=lambda each: each[0]):
         wording = "".join(filter(str.isalnum, passage.text.casefold()))
@@ -36,21 +44,33 @@ def choose(
     return list(chosen.values())
 
 
-def _passages(stored: Stored, terms: Collection[str]) -> Iterator[tuple[float, Passage]]:
+def _passages(result: Result, terms: Sequence[str]) -> Iterator[tuple[float, Passage]]:
     """The sentence of each of the theme's aspects, with a measure of how poor a quotation it is."""
-    text, aspects = stored.result.text, stored.result.aspects or []
-    for aspect in aspects:
-        if text and any(term in terms for term in entries.terms_of(aspect)):
-            passage = around(text, [aspect.span], one_sentence=True)
-            start, end = passage.span
-            others = [other for other in aspects if start <= other.span[0] < end and other is not aspect]
-            shortest, longest = _BEST_LENGTHS
-            faults = (
-                4 * (1 - abs(aspect.score)),
-                1.0 * any(other.label != aspect.label for other in others),
-                0.1 * len(others),
-                1.0 * (passage.text.startswith("…") or passage.text.endswith("…")),
-                max(shortest - len(passage.text), 0) / 50,
-                max(len(passage.text) - longest, 0) / 200,
-            )
-            yield sum(faults), passage
+    for aspect in result.aspects or () if result.text else ():
+        if places := [terms.index(term) for term in entries.terms_of(aspect) if term in terms]:
+            passage = _sentence(result.text, aspect.span)
+            yield _poorness(passage, aspect, result) + 0.2 * (min(places) > 1), passage
+
+
+def _sentence(text: str, span: Span) -> Passage:
+    """A sentence that is very long is cut."""
+    start, end = sentence_around(text, span)
+    passage = around(text[start:end], [(span[0] - start, span[1] - start)])
+    return passage._replace(span=(start + passage.span[0], start + passage.span[1]))
+
+
+def _poorness(passage: Passage, aspect: Aspect, result: Result) -> float:
+    """A good quotation is whole and short, and has one aspect, with words that judge it."""
+    start, end = passage.span
+    others = [other for other in result.aspects or () if start <= other.span[0] < end and other is not aspect]
+    weight = sum(term.weight for term in result.terms if start <= term.span[0] < end)
+    shortest, longest = _BEST_LENGTHS
+    return (
+        4 * (1 - abs(aspect.score))
+        - 0.3 * math.tanh(weight * aspect.score)
+        + 0.1 * len(others)
+        + any(other.label != aspect.label for other in others)
+        + (passage.text.startswith("…") or passage.text.endswith("…"))
+        + max(shortest - len(passage.text), 0) / 50
+        + max(len(passage.text) - longest, 0) / 200
+    )

@@ -1,13 +1,13 @@
 """Themes: the aspects of the documents in a scope, grouped, counted and quoted."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
-
-import numpy as np
+from typing import NamedTuple, get_args
 
 from rts.archive import entries
+from rts.archive.entries import Stored
 from rts.archive.scope import Scope
 from rts.casebase.version import Version
 from rts.reports import quotes
@@ -17,6 +17,8 @@ from rts.reports.source import Source
 
 MOST_KEYS = 40  # The wordings of one theme. They must fit in a URL.
 _DOCUMENTS_A_QUOTE = 4  # Read to choose it
+_CHECKED_FOR_NAMES, _DOCUMENTS_A_NAME, _CAPITAL_SHARE = 6, 25, 0.6
+_AFTER_A_WORD = re.compile(r"(?<=[a-z,] )")
 
 
 class Group(NamedTuple):
@@ -40,17 +42,26 @@ class Themes:
 
     @cached_property
     def _grouping(self) -> Grouping:
-        return Grouping(_by_key(self._wordings(Scope())), lambda texts: np.zeros((len(texts), 1)))
+        grouping = Grouping(self._version.model.vectors.of_texts)
+        documents = _by_key(self._wordings(Scope()))
+        grouping.add(documents)
+        # Reviews often praise or fault the brand by name, which nobody may have given.
+        leaders = [key for key, _ in documents.most_common() if grouping.groups[key] == key]
+        keys = [key for key in leaders if key not in grouping.subjects][:_CHECKED_FOR_NAMES]
+        terms = [[entries.aspect_term(side, key) for side in get_args(Side)] for key in keys]
+        samples = self.source.strongest(Scope(language="en"), "negative", terms, _DOCUMENTS_A_NAME)
+        grouping.subjects.update(key for key, its in zip(keys, samples, strict=True) if _is_name(key, its))
+        return grouping
 
-    def groups(self, *scopes: Scope) -> list[Group]:
-        """Those of the documents in any of the scopes, roughly the commonest first."""
-        wordings = sum(map(self._wordings, scopes), Counter())
+    def groups(self, scope: Scope) -> list[Group]:
+        """Roughly the commonest first."""
+        wordings = self._wordings(scope)
         self._grouping.add(_by_key(wordings))
         members: defaultdict[tuple[Side, str], dict[str, int]] = defaultdict(dict)
         for (side, key), count in sorted(wordings.items(), key=lambda item: (-item[1], item[0])):
-            members[side, self._grouping.group_of(key)][key] = count
+            members[side, self._grouping.groups[key]][key] = count
         return [
-            Group(name_of(group), side, list(keys)[:MOST_KEYS], self._grouping.is_general(group))
+            Group(name_of(group), side, list(keys)[:MOST_KEYS], group in self._grouping.subjects)
             for (side, group), keys in sorted(members.items(), key=lambda item: -sum(item[1].values()))
         ]
 
@@ -88,6 +99,18 @@ class Themes:
             if key and target in targets and label in ("negative", "positive"):
                 found["negative" if label == "negative" else "positive", key] += count
         return found
+
+
+def _is_name(key: str, documents: Sequence[Stored]) -> bool:
+    """Whether these English documents mostly give a wording a capital in the middle of a sentence."""
+    written = [
+        aspect.term
+        for _, _, result in documents
+        for aspect in result.aspects or ()
+        if entries.aspect_key(aspect.term) == key and _AFTER_A_WORD.match(result.text, aspect.span[0])
+    ]
+    capitals = sum(term[:2].istitle() for term in written)
+    return capitals >= max(_CAPITAL_SHARE * len(written), 3)
 
 
 def _by_key(wordings: Counter[tuple[Side, str]]) -> Counter[str]:
