@@ -12,7 +12,7 @@ from rts.records import Review
 from rts.tables import Subjects, Tokens
 from rts.text.tokens import STOP
 
-SHORTEST, _LONGEST = 40, 200  # Characters. Only a whole case is ever shorter.
+_SHORTEST, _LONGEST = 40, 200  # Characters. Only a whole case is ever shorter.
 _A_CASE = 3
 _MOST_CUTS = 40  # Later parts of a very long case are not quoted.
 _LEAST_SUPPORT = 0.3  # What an excerpt must add to the logit of its case's label, unless it is the best
@@ -25,6 +25,7 @@ class Excerpts(msgspec.Struct, frozen=True):
     offsets: Array
     texts: list[str]
     subjects: Subjects
+    are_telling: Array  # bool (excerpts,): whether it says enough, and reads as its case is labelled
 
 
 def excerpts_of(cases: Sequence[Review], reading: Reading, vectors: WordVectors) -> Excerpts:
@@ -35,7 +36,9 @@ def excerpts_of(cases: Sequence[Review], reading: Reading, vectors: WordVectors)
     support = (sums[ends] - sums[starts]) * np.array([_SIGNS.get(case.label, 0) for case in cases])[rows]
     best = strongest(rows, np.exp(support.clip(-20, 20)), _A_CASE)
     is_polar = np.array([case.label in _SIGNS for case in cases], bool)[rows[best]]
-    best = best[firsts(rows[best]) | ~is_polar | (support[best] >= _LEAST_SUPPORT)]
+    shows_label = ~is_polar | (support[best] >= _LEAST_SUPPORT)
+    kept = firsts(rows[best]) | shows_label
+    best = best[kept]
     rows, starts, ends = rows[best], starts[best], ends[best]
 
     spans = zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)
@@ -43,7 +46,8 @@ def excerpts_of(cases: Sequence[Review], reading: Reading, vectors: WordVectors)
     held = ranges(starts, ends - starts)
     columns = (column[held] for column in msgspec.structs.astuple(tokens)[1:])
     subjects = vectors.read(Tokens(offsets_of(ends - starts), *columns))
-    return Excerpts(offsets_by(rows, len(cases)), texts, subjects)
+    are_long = np.array([len(text) >= _SHORTEST for text in texts], bool)
+    return Excerpts(offsets_by(rows, len(cases)), texts, subjects, shows_label[kept] & are_long)
 
 
 def _runs(tokens: Tokens) -> tuple[Array, Array, Array]:
@@ -61,8 +65,8 @@ def _runs(tokens: Tokens) -> tuple[Array, Array, Array]:
     starts = tokens.offsets[rows]
     for _ in range(_MOST_CUTS):
         lasts = np.maximum(closes.searchsorted(opens[starts] + _LONGEST, "right") - 1, starts)
-        lasts = np.where(closes[last_stop[lasts]] - opens[starts] >= SHORTEST, last_stop[lasts], lasts)
-        is_kept = (closes[lasts] - opens[starts] >= SHORTEST) | (starts == tokens.offsets[rows])
+        lasts = np.where(closes[last_stop[lasts]] - opens[starts] >= _SHORTEST, last_stop[lasts], lasts)
+        is_kept = (closes[lasts] - opens[starts] >= _SHORTEST) | (starts == tokens.offsets[rows])
         found.append((rows[is_kept], starts[is_kept], lasts[is_kept] + 1))
         has_more = lasts + 1 < tokens.offsets[rows + 1]
         rows, starts = rows[has_more], lasts[has_more] + 1

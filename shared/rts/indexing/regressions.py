@@ -77,5 +77,5 @@ def _penalties(goals: Array, logits: Array) -> Array:
     sided = goals != 0.5  # A neutral case has no polarity to get wrong.
     wrong = sided & ((logits > 0) != goals)
     error_rates = (wrong.sum(0) + 1) / (sided.sum(0) + 5)  # As if five more cases had one error
-    penalties: Array = _PENALTY * np.maximum(_HIGH_ERROR_RATE / error_rates, 1) ** 2
+    penalties: Array = _PENALTY * np.maximum(_HIGH_ERROR_RATE / error_rates, 1) ** 3
     return penalties

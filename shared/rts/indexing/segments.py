@@ -13,7 +13,7 @@ from rts.casebase.segment import Segment, Taught
 from rts.casebase.version import Version
 from rts.errors import InputError
 from rts.indexing.counting import fits_paper
-from rts.indexing.excerpts import SHORTEST, Excerpts, excerpts_of
+from rts.indexing.excerpts import Excerpts, excerpts_of
 from rts.models.trained import Trained
 from rts.models.vectors import LENGTH, WordVectors
 from rts.profiles import paper
@@ -73,8 +73,7 @@ def _subject_bags(cases: Sequence[Review], excerpts: Excerpts, vectors: WordVect
     sizes = np.einsum("ij,ij->i", own, whole, dtype=np.int32) / (2 * LENGTH**2)
     order = np.lexsort((-sizes, words.keys, rows))
     kept = order[firsts(rows[order]) | firsts(words.keys[order])]
-    is_telling = np.array([len(case.text) >= SHORTEST for case in cases], bool)
-    kept = kept[(sizes[kept] > 0) & is_telling[rows[kept]]]
+    kept = kept[(sizes[kept] > 0) & excerpts.are_telling[holders[kept]]]
     kept = kept[strongest(rows[kept], sizes[kept], _WORDS_A_CASE)]
     keys = labelled_keys(words.keys[kept], label_numbers_of(cases)[rows[kept]])
     return Bags(offsets_by(rows[kept], len(cases)), keys, quantise(sizes[kept]))

@@ -15,7 +15,7 @@ _BACKGROUND_WORDS = 2_000
 _FULL_DOMAIN = 100  # Reviews. All domains are equally likely, except that a smaller one must earn its place.
 OTHER = "other"  # The domain of a text that is near none of the known ones
 # Chosen on left-out domains: what the cosine to a domain's centroid counts for, and the least score of OTHER
-_SUBJECT_WEIGHT, _OTHER_SCORE = 10.0, 4.3
+_SUBJECT_WEIGHT, _OTHER_SCORE = 10.0, 3.8
 _CENTROID_WORDS = 8_000  # The commonest words of all the domains. The others would only cost time.
 
 

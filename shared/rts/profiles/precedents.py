@@ -15,7 +15,7 @@ from rts.text.tokens import combine
 
 # These were chosen on reviews whose domains were left out of the index.
 _QUERY_WORDS, _CANDIDATES = 5, 20
-LEAST_SIMILARITY = 0.5  # Below this, a case is seldom about the same thing.
+LEAST_SIMILARITY = 0.45  # As high as lets four in five reviews of unseen domains have a case
 # Cases of a label are sought unless the term model all but rules that label out.
 _SURE_POLARITY, _SURE_OPINION = 2.5, 1.0
 _TELLING_WEIGHT = 0.1  # A user's case that adds this much to the logit is cited, whatever its subject.
