@@ -53,12 +53,18 @@ class Webhook:
 
 
 class MailServer:
-    """Keeps each message with the addresses that it was sent to."""
+    """Keeps each message with the addresses that it was sent to. It refuses mail for `nobody`."""
 
     def __init__(self):
         self.messages, self.recipients = [], []
         self._server = Controller(self, hostname="127.0.0.1", port=free_port(), ready_timeout=60)
         self.url = f"mailto://127.0.0.1:{self._server.port}?from=rts@example.com&to=team@example.com"
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        if address.startswith("nobody@"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, _server, _session, envelope):
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))

@@ -37,22 +37,23 @@ class Keeper:
         self._check_at = time.monotonic() + REPAIR_SECONDS
         return self.serving
 
-    def run(self, monitor: health.Monitor) -> None:
-        """Returns after `stop` is set."""
+    def run(self, report: Callable[[str | None], None] = lambda _: None) -> None:
+        """Returns after `stop` is set. After each round, `report` is told what it waits for, if anything."""
+        trouble = None
         while not self.stop.wait(TICK_SECONDS):
             try:
                 self._follow_home()
-                monitor.serving = True
                 while not self.stop.is_set() and (change := case_changes.oldest(self._bus)):
                     case_changes.answer(self._bus, change, self._apply(change))
                 self._repair()
                 self._retired = self._retired or self._rollout.retire()
-                monitor.trouble.cause = None
+                trouble = None
             except Exception as error:  # Scoring carries on with the version that it has.
-                if monitor.trouble.cause != (cause := logs.describe(error)):
-                    monitor.trouble.cause = cause
+                if trouble != (cause := logs.describe(error)):
                     self._say(f"Cannot check or update the case base yet: {cause}")
-                self.stop.wait(REPAIR_SECONDS)
+                trouble = cause
+            report(trouble)
+            self.stop.wait(REPAIR_SECONDS if trouble else 0)
 
     def _follow_home(self) -> str:
         version = self._rollout.store.current_id()
@@ -89,4 +90,8 @@ def main(settings: Settings) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: keeper.stop.set())
     with health.Monitor("casebase", settings, serving=False) as monitor:
-        keeper.run(monitor)
+
+        def report(trouble: str | None) -> None:
+            monitor.serving, monitor.trouble.cause = keeper.serving is not None, trouble
+
+        keeper.run(report)

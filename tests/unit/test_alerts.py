@@ -208,6 +208,13 @@ def test_a_post_cannot_add_a_header_or_html_to_an_e_mail(hostile):
     assert_inert(message["Subject"] + message.get_content())
 
 
+def test_a_name_cannot_hide_an_encoded_line_break_in_the_subject():
+    message = Message(time=0, positions=[], brand="=?utf-8?b?DQpCY2M6IGV2ZQ==?=", rise=Rise(8, 8, 0.1))
+    with MailServer() as server:
+        Receiver(server.url).send(messages.compose(stored_rule(), message, [], []), None)
+    assert "DQpCY2M6IGV2ZQ" in server.messages[0]["Subject"]
+
+
 def test_a_webhook_gets_the_documents_own_values_and_inert_words(hostile):
     with Webhook() as hook:
         Receiver(hook.url).send(hostile, None)

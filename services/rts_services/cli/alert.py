@@ -140,7 +140,8 @@ def _summary(rule: "RuleState") -> str:
     if rule.digest:
         what = f"a digest every {_duration(rule.digest)}"
     age = f", posts up to {_duration(rule.max_age)} old" if rule.max_age else ""
-    return f"{rule.name}: {what} ({rule.filter}{age}) to {rule.receiver}"
+    wanted = "every result" if rule.filter == "#" else rule.filter.removeprefix("#, ")
+    return f"{rule.name}: {what} ({wanted}{age}) to {rule.receiver}"
 
 
 def _unwatched(rule: "RuleState") -> list[str]:

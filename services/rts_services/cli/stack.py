@@ -1,5 +1,6 @@
 """The commands that run services: `up`, `worker`, `scale` and `load`."""
 
+import contextlib
 import importlib
 import sys
 import time
@@ -77,6 +78,7 @@ def load(
     """Put this home's case base into service at RTS_REDIS_URL and RTS_OPENSEARCH_URL."""
     from rts.bus.connection import Bus, retrying
     from rts.settings import Settings
+    from rts.watchlist import WatchList
     from rts_services.rollout import Rollout
 
     settings = Settings.from_env()
@@ -85,6 +87,8 @@ def load(
         with attempt:
             rollout = Rollout(Bus(settings), opensearch_url, settings.home)
             version = rollout.switch()
+    with contextlib.closing(WatchList(settings)) as watch_list:
+        watch_list.read()  # Puts into service the names that were added here with no server.
     print(f"Version {version} is in service", file=sys.stderr)
     deadline = time.monotonic() + WAIT_SECONDS
     while not rollout.retire():

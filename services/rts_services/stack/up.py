@@ -86,7 +86,7 @@ class _Stack:
         with Monitor("up", settings, serving=False) as monitor:
             version = self._await("opensearch", keeper.switch)
             self._await("services", lambda: self._check_started(bus))
-            threading.Thread(target=keeper.run, args=(monitor,), daemon=True).start()
+            threading.Thread(target=keeper.run, daemon=True).start()
             monitor.serving = True
             self._announce(version)
             scalers = {stage: Autoscaler(stage, *settings.worker_range(stage)) for stage in registry.STAGES}

@@ -25,6 +25,7 @@ def inert(text: str, limit: int) -> str:
     line = " ".join("".join(visible).split())
     line = _ENTITY.sub("＆", line.translate(_LOOK_ALIKES))
     line = _WEB_PREFIX.sub("www․", line.replace("://", ":∕∕"))
+    line = line.replace("=?", "＝?")  # In a mail header, this starts encoded text (RFC 2047).
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

@@ -77,11 +77,19 @@ def _subjects(rule: StoredRule, message: Message, result: Result) -> list[Target
     )
 
 
+def _quote(result: Result, target: Target | None) -> str:
+    """The strongest passage on the verdict's side that names the target, or else where it is first named."""
+    side, mentions = (target or result).score or 0, target.spans if target else []
+    passages = [
+        passage
+        for passage in result.passages
+        if not mentions or any(passage.span[0] <= start < passage.span[1] for start, _ in mentions)
+    ]
+    strongest = max(passages, key=lambda passage: passage.score * side, default=None)
+    return around(result.text, [strongest.span] if strongest else mentions[:1]).text
+
+
 def _post(result: Result, targets: list[Target]) -> Post:
-    spans = targets[0].spans[:20] if targets else []
-    if not spans and result.passages:
-        side = (targets[0].score if targets else result.score) or 0
-        spans = [max(result.passages, key=lambda passage: passage.score * side).span]
     return Post(
         id=keyword(result.id) if isinstance(result.id, str) else result.id,
         label=result.label,
@@ -91,7 +99,7 @@ def _post(result: Result, targets: list[Target]) -> Post:
         title=result.title and result.title[:300],
         url=result.url if len(result.url or "") <= 2_000 else None,
         published=result.published and result.published[:100],
-        quote=around(result.text, spans).text,
+        quote=_quote(result, targets[0] if targets else None),
         targets=[Verdict(each.name, each.label, each.score) for each in targets[:MAX_TARGETS]],
     )
 

@@ -65,7 +65,7 @@ class Outbox(msgspec.Struct, kw_only=True):
     flood_seconds: float = 0
     next_digest_at: float = 0
     failure: str | None = None
-    failing_since: float = 0
+    failing_since: float | None = None
     retry_at: float = 0
     tried_revision: int = 0
 
@@ -115,19 +115,19 @@ class Outbox(msgspec.Struct, kw_only=True):
         self.gathered, self.positions = 0, []
         return self.messages[0]
 
-    def delivered(self, listed: int) -> None:
-        """The first message has gone, with this many posts."""
+    def delivered(self, listed: int, failure: str | None = None) -> None:
+        """The first message has gone, with this many posts. A `failure` kept it from some addresses."""
         message = self.messages.pop(0)
         self.totals.sent += message.count
         self.totals.unlisted += max(message.count - listed, 0)
-        self.failure, self.retry_at = None, 0
+        self.failure, self.failing_since, self.retry_at = failure, None, 0
 
     def drop(self) -> None:
         self.totals.dropped += self.messages.pop(0).count
 
     def failed(self, cause: str, now: float, *, rejected: bool = False) -> None:
         """The first message did not go. The wait is a tenth of the outage so far."""
-        if self.failure is None:
+        if self.failing_since is None:
             self.failing_since = now
         self.failure = cause
         self.retry_at = now + _within(RETRY_SECONDS, (now - self.failing_since) / 10)

@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import copy
 import importlib
 import logging
 import re
@@ -19,7 +20,7 @@ from rts.alerts.records import Alert
 from rts.errors import InputError, UnavailableError
 
 ANSWER_SECONDS, DELIVERY_SECONDS = 10, 30
-MAX_URL_CHARACTERS = 2_000
+MAX_URL_CHARACTERS, MAX_ADDRESSES = 2_000, 20
 
 # Apprise's other services include some that act on this machine, and each has markup of its own.
 _SERVICES = {
@@ -49,6 +50,10 @@ _apprise_log = contextvars.ContextVar[list[str] | None]("apprise_log", default=N
 
 class RejectedError(UnavailableError):
     """The receiver works, but will not take this message."""
+
+
+class PartlyDeliveredError(UnavailableError):
+    """Some addresses got the message, and would get it again if it were repeated for the others."""
 
 
 class Receiver:
@@ -93,6 +98,8 @@ class Receiver:
             with network.limited(DELIVERY_SECONDS, private_networks):
                 if self._service is None:
                     self._post(alert)
+                elif self.kind == "e-mail":
+                    self._mail(alert)
                 else:
                     self._notify(alert)
         except network.PrivateAddressError:
@@ -118,20 +125,31 @@ class Receiver:
         except (OSError, ValueError):
             raise UnavailableError("the webhook cannot be reached, or broke off") from None
         if not 200 <= status < 300:
-            raise (RejectedError if status in _REJECTED else UnavailableError)(
-                f"the webhook answered {status}"
-            )
+            raise _refusal("the webhook", status)
+
+    def _mail(self, alert: Alert) -> None:
+        addresses, failures = self._service.targets, 0
+        for address in addresses:
+            for_one = copy.copy(self._service)
+            for_one.targets = [address]
+            with _capturing_apprise_log():
+                failures += not for_one.notify(title=alert.title, body=alert.text, body_format="text")
+        if failures == len(addresses):
+            raise UnavailableError("the mail server cannot be reached, or refused the login or the address")
+        if failures:
+            raise PartlyDeliveredError(f"the mail server refused {failures} of {len(addresses)} addresses")
 
     def _notify(self, alert: Alert) -> None:
         with _capturing_apprise_log() as log:
             if self._service.notify(title=alert.title, body=alert.text, body_format="text"):
                 return
         if found := re.search(r"error=([0-9]{3})\b", " ".join(log)):
-            kind = RejectedError if int(found[1]) in _REJECTED else UnavailableError
-            raise kind(f"{self.kind} answered {found[1]}")
-        if self.kind == "e-mail":
-            raise UnavailableError("the mail server cannot be reached, or refused the login or an address")
+            raise _refusal(self.kind, int(found[1]))
         raise UnavailableError(f"{self.kind} cannot be reached, or refused the message")
+
+
+def _refusal(receiver: str, status: int) -> UnavailableError:
+    return (RejectedError if status in _REJECTED else UnavailableError)(f"{receiver} answered {status}")
 
 
 def _apprise_service(url: str, scheme: str, host: str) -> tuple[str, Any]:
@@ -151,8 +169,10 @@ def _apprise_service(url: str, scheme: str, host: str) -> tuple[str, Any]:
                 )
             asset = importlib.import_module("apprise").AppriseAsset(app_id="RTS", app_desc="RTS")
             service = plugin(**arguments | _PLAIN, asset=asset)
-        if kind == "e-mail" and not service.targets:
-            raise InputError(_FORMS)
+        if kind == "e-mail" and not 0 < len(service.targets) <= MAX_ADDRESSES:
+            raise InputError(f"an e-mail needs 1 to {MAX_ADDRESSES} valid addresses after `to=`")
+        if kind == "Slack" and len(service.channels) > 1:
+            raise InputError("a rule posts to one Slack channel; add a rule for each")
         service.socket_connect_timeout = service.socket_read_timeout = ANSWER_SECONDS
         return kind, service
     return "webhook", None

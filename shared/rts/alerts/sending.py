@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from rts.alerts import messages
 from rts.alerts.network import Network
-from rts.alerts.outbox import Message
-from rts.alerts.receivers import Receiver, RejectedError
+from rts.alerts.outbox import Message, Outbox
+from rts.alerts.receivers import PartlyDeliveredError, Receiver, RejectedError
 from rts.alerts.records import Alert, Complaint
 from rts.alerts.rules import StoredRule
 from rts.alerts.store import Store
@@ -32,25 +32,24 @@ class Sender:
         self._store, self._networks, self._version = store, private_networks, version
 
     def send_next(self, rule: StoredRule) -> bool:
-        """False if nothing is due. After UnavailableError, the message stays stored for another attempt."""
+        """False if nothing is due. Raises UnavailableError on a failure, once that is recorded."""
         with self._store.changing_outbox(rule) as outbox:
             if not outbox.is_due(rule, time.time()):
                 return False
             message = outbox.next_message(rule, time.time())
+        alert, failure = None, None
         try:
             if alert := self._compose(rule, message):
                 Receiver(rule.to).send(alert, self._networks if rule.remote else None)
-        except Exception as error:
-            cause = str(error) if isinstance(error, RtsError) else f"sending raised {type(error).__name__}"
-            with self._store.changing_outbox(rule) as outbox:
-                if outbox.messages:  # Unless the rule was removed meanwhile.
-                    outbox.failed(cause, time.time(), rejected=isinstance(error, RejectedError))
-            raise UnavailableError(cause) from None
+        except RtsError as error:
+            failure = error
+        except Exception as error:  # Its message may quote the URL.
+            failure = RtsError(f"sending raised {type(error).__name__}")
         with self._store.changing_outbox(rule) as outbox:
-            if outbox.messages and alert:
-                outbox.delivered(listed=message.count if message.rise else len(alert.posts))
-            elif outbox.messages:
-                outbox.drop()
+            if outbox.messages:  # Unless the rule was removed meanwhile.
+                _record(outbox, alert, failure)
+        if failure:
+            raise UnavailableError(str(failure))
         if not rule.is_webhook:
             time.sleep(CHAT_PAUSE_SECONDS)
         return True
@@ -75,3 +74,12 @@ class Sender:
         source = MemorySource(with_aspects(results, version))
         themes = themes_of(source, Scope(target=brand), version, quotes=0)
         return [Complaint(theme.theme, theme.documents) for theme in themes]
+
+
+def _record(outbox: Outbox, alert: Alert | None, failure: RtsError | None) -> None:
+    if failure and not isinstance(failure, PartlyDeliveredError):
+        outbox.failed(str(failure), time.time(), rejected=isinstance(failure, RejectedError))
+    elif alert:
+        outbox.delivered(alert.count if alert.rise else len(alert.posts), str(failure) if failure else None)
+    else:
+        outbox.drop()

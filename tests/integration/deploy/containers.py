@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -27,6 +27,7 @@ class Container:
     checks: list
     files: dict
     folders: list
+    volumes: dict = field(default_factory=dict)  # The names of those that may be shared
 
 
 def installed(spec):
@@ -78,6 +79,7 @@ def of_compose(project):
             checks=checks,
             files={m["target"]: Path(m["source"]).read_text() for m in mounts if m["type"] == "bind"},
             folders=[m["target"] for m in mounts if m["type"] == "volume"] + service.get("tmpfs", []),
+            volumes={m["target"]: m["source"] for m in mounts if m["type"] == "volume"},
         )
     return containers
 
@@ -118,8 +120,8 @@ def _of_pod(pod, maps, secrets):
         probe["exec"]["command"]
         if "exec" in probe
         else (ports[probe["httpGet"]["port"]], probe["httpGet"]["path"])
-        for field, probe in container.items()
-        if field.endswith("Probe")
+        for key, probe in container.items()
+        if key.endswith("Probe")
     ]
     mounted = {
         each["name"]: maps[each["configMap"]["name"]] for each in pod["volumes"] if "configMap" in each

@@ -48,9 +48,14 @@ class Rehearsal(contextlib.ExitStack):
                 return f"127.0.0.1:{self.port(found['host'], int(found['remote']))}"
             if found["port"]:
                 return str(self.port(name, int(found["port"])))
-            return f"{self.folder / name}{found['path']}" if found["path"] else "127.0.0.1"
+            return self._place(name, found["path"]) if found["path"] else "127.0.0.1"
 
         return _MOVED.sub(replacement, text)
+
+    def _place(self, name, path):
+        """Containers that mount one volume share its folder."""
+        volume = self.containers[name].volumes.get(path)
+        return str(self.folder / "volumes" / volume) if volume else f"{self.folder / name}{path}"
 
     def environment(self, name):
         given = {key: self.moved(name, value) for key, value in self.containers[name].environment.items()}
@@ -61,7 +66,7 @@ class Rehearsal(contextlib.ExitStack):
             container = self.containers[name]
             # The image makes /data; without a volume it is empty.
             for path in (*container.folders, "/data", "/etc/rts"):
-                Path(f"{self.folder / name}{path}").mkdir(parents=True, exist_ok=True)
+                Path(self._place(name, path)).mkdir(parents=True, exist_ok=True)
             for path, text in container.files.items():
                 Path(self.moved(name, path)).write_text(self.moved(name, text))
             command = [self.moved(name, word) for word in container.command]

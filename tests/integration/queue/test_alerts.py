@@ -18,7 +18,7 @@ from rts.bus.publisher import Publisher
 from rts.errors import InputError, UnavailableError
 from rts.records import Result, Target
 from rts_services import alerter, logs, metrics
-from tests.receivers import Webhook
+from tests.receivers import MailServer, Webhook
 from tests.servers import wait_for
 
 NUMBERS = itertools.count()
@@ -130,6 +130,14 @@ def test_a_message_that_is_always_rejected_is_dropped_and_counted(bench, alerts,
     with running(bench):
         settled(alerts, dropped=1, waiting=0, failure="the webhook answered 400")
     assert len(hook.refused) == outbox.REJECTED_ATTEMPTS
+
+
+def test_one_wrong_address_is_shown_and_the_others_get_the_mail_once(bench, alerts):
+    with MailServer() as server, running(bench):
+        alerts.add(Rule("all", f"{server.url},nobody@example.com"))
+        commit(bench, [post()])
+        settled(alerts, sent=1, waiting=0, failure="the mail server refused 1 of 2 addresses")
+    assert server.recipients == ["team@example.com"]
 
 
 def test_a_hanging_receiver_delays_no_other_rule_and_two_alerters_send_once(bench, alerts, hook):
