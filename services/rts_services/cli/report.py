@@ -13,7 +13,7 @@ from rts.errors import InputError
 from rts.records import ProfileName
 from rts.reports.records import Interval, Report
 from rts_services.cli.inputs import AboutOption, Inputs, reads_documents
-from rts_services.cli.output import whole_file
+from rts_services.cli.output import inert, whole_file
 from rts_services.cli.progress import progress
 from rts_services.cli.scope import takes_scope
 
@@ -89,12 +89,16 @@ def _would_replace_input(output: Path, paths: list[str]) -> bool:
 
 
 def _rendered(made: Report, format: Format, on_terminal: bool) -> bytes:
-    if format == "json":
-        return msgspec.json.format(msgspec.json.encode(made)) + b"\n"
-    if format == "html":
-        from rts.reports.html import render
-
-        return render(made).encode()
+    from rts.reports.html import render
     from rts_services.cli.report_table import table
 
-    return table(made, on_terminal).encode(sys.stdout.encoding if on_terminal else "utf-8", "replace")
+    if format == "table":
+        text = table(made, on_terminal)
+    else:
+        text = (
+            render(made)
+            if format == "html"
+            else f"{msgspec.json.format(msgspec.json.encode(made)).decode()}\n"
+        )
+        text = re.sub(r"\S+", lambda word: inert(word[0]), text) if on_terminal else text
+    return text.encode(sys.stdout.encoding if on_terminal else "utf-8", "replace")

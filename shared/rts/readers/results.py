@@ -10,7 +10,7 @@ from rts.readers.decoding import lines, text_blocks
 from rts.readers.files import File
 from rts.records import Result
 
-_START = re.compile(rb'\{"id": ?.{1,2000}?, ?"label": ?"\w+", ?"score":.{1,500}?"topic":')
+_START = re.compile(rb'\{(?=.*"confidence":)(?=.*"intensity":)(?=.*"topic":)')  # Keys in any order
 _decode = msgspec.json.Decoder(Result).decode
 
 

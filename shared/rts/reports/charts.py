@@ -49,9 +49,10 @@ def time_labels(series: Sequence[Period], interval: Interval) -> list[tuple[floa
 
 
 def negative_shares(series: Sequence[Period]) -> list[tuple[float, float]]:
-    """Each period's place across the chart and its negative share, both in percent."""
-    return [
+    """Each period's place across the chart and its negative share, in percent. Empty if most are small."""
+    points = [
         (round(100 * (at + 0.5) / len(series), 2), round(100 * period.negative / period.documents, 1))
         for at, period in enumerate(series)
         if period.documents >= _FEWEST_FOR_A_SHARE
     ]
+    return points if len(points) > max(len(series) / 2, 1) else []

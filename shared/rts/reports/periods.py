@@ -52,12 +52,12 @@ def calendar_for(daily: Daily, since: date | None, until: date | None, interval:
 
 
 def _start_of_bulk(daily: Daily, days: list[date]) -> date:
-    """The first day, unless a few far older documents would more than double the length of the chart."""
+    """The first day, leaving out a few documents so old that they would double the length of the chart."""
     totals = list(accumulate(daily[day]["documents"] for day in days))
     stragglers = max(_STRAGGLERS * totals[-1], totals[-1] >= 5)
     start = next(day for day, total in zip(days, totals, strict=True) if total > stragglers)
-    is_far = start - days[0] > max(days[-1] - start, timedelta(_LONGEST["day"]))
-    return start if is_far else days[0]
+    reach = max(days[-1] - start, timedelta(_LONGEST["day"]))
+    return next(day for day in days if start - day <= reach)
 
 
 def _last_part(days: Days, interval: Interval | None) -> Days | None:

@@ -20,28 +20,31 @@ def choose(
 ) -> list[tuple[str, Quoted]]:
     """One from each of the best documents, with the commonest `terms` preferred.
 
-    None is in `used` already, and each is added to it.
+    Those in `used`, which other themes have, come last. The chosen ones are added to it.
     """
     found = [
-        (fault, passage, stored) for stored in documents for fault, passage in _passages(stored.result, terms)
+        (_letters(passage) in used, poorness, passage, stored)
+        for stored in documents
+        for poorness, passage in _passages(stored.result, terms)
     ]
-    chosen: dict[int, tuple[str, Quoted]] = {}
-    for _, passage, stored in sorted(found, key=lambda each: each[0]):
-        wording = "".join(filter(str.isalnum, passage.text.casefold()))
-        if len(chosen) < limit and wording not in used and id(stored) not in chosen:
-            used.add(wording)
-            result = stored.result
-            date = day_of(result.published, None, zone)
-            source = Quoted(
-                key=stored.key or None,
-                id=result.id,
-                url=result.url,
-                date=date,
-                span=passage.span,
-                marks=passage.marks,
-            )
-            chosen[id(stored)] = passage.text, source
-    return list(chosen.values())
+    chosen: dict[str, tuple[Passage, Stored]] = {}
+    for *_, passage, stored in sorted(found, key=lambda each: each[:2]):
+        if len(chosen) < limit and not any(stored is other for _, other in chosen.values()):
+            chosen.setdefault(_letters(passage), (passage, stored))
+    used.update(chosen)
+    return [(passage.text, _source(passage, stored, zone)) for passage, stored in chosen.values()]
+
+
+def _letters(passage: Passage) -> str:
+    return "".join(filter(str.isalnum, passage.text.casefold()))
+
+
+def _source(passage: Passage, stored: Stored, zone: datetime.tzinfo) -> Quoted:
+    key, _, result = stored
+    date = day_of(result.published, None, zone)
+    return Quoted(
+        key=key or None, id=result.id, url=result.url, date=date, span=passage.span, marks=passage.marks
+    )
 
 
 def _passages(result: Result, terms: Sequence[str]) -> Iterator[tuple[float, Passage]]:
@@ -69,6 +72,7 @@ def _poorness(passage: Passage, aspect: Aspect, result: Result) -> float:
         4 * (1 - abs(aspect.score))
         - 0.3 * math.tanh(weight * aspect.score)
         + 0.1 * len(others)
+        + 0.5 * (result.label != aspect.label)
         + any(other.label != aspect.label for other in others)
         + (passage.text.startswith("…") or passage.text.endswith("…"))
         + max(shortest - len(passage.text), 0) / 50

@@ -39,8 +39,9 @@ def test_weeks_start_on_monday_and_are_clipped_to_the_range(report_on):
 
 
 def test_one_old_post_does_not_stretch_the_chart_and_an_undated_one_is_on_no_day(report_on):
-    report = report_on(on("2009-01-01", None, "soon", *(f"2024-03-{day:02}" for day in range(1, 21))))
-    assert (report.interval, len(report.series), report.counts.documents) == ("day", 20, 23)
+    march = ["2024-03-01", *(f"2024-03-{day:02}" for day in range(2, 21) for _ in range(10))]
+    report = report_on(on("2009-01-01", None, "soon", *march))
+    assert (report.interval, len(report.series), report.counts.documents) == ("day", 20, 194)
     assert [note[-12:] for note in report.notes] == ["2 documents.", " 1 document."]
 
 
