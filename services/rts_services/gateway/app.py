@@ -9,15 +9,26 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from rts.errors import InputError, IntakeFullError, RtsError, UnavailableError
 from rts.settings import Settings, masked
-from rts_services.gateway import alerts, archive, documents, queries, replies, reports, topics, watch
-from rts_services.gateway.backend import Backend, TheBackend
+from rts_services.gateway import (
+    alerts,
+    archive,
+    corrections,
+    documents,
+    health,
+    queries,
+    replies,
+    reports,
+    topics,
+    watch,
+)
+from rts_services.gateway.backend import Backend
 from rts_services.gateway.replies import Problem, answer, reply
 
 PAGE = Path(__file__).parent / "page"
@@ -56,13 +67,16 @@ def build(settings: Settings, stopping: Callable[[], bool]) -> FastAPI:
         documents.router,
         topics.router,
         queries.router,
+        corrections.router,
         archive.router,
         reports.router,
         watch.router,
         alerts.router,
+        health.router,
     ):
         app.include_router(router, prefix="/v1", dependencies=[guard], responses=problems)
-    app.include_router(_open)
+    app.include_router(health.public)
+    app.include_router(_pages)
     app.mount("/page", StaticFiles(directory=PAGE))
     for kind in (RtsError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
@@ -92,31 +106,14 @@ async def _explain(_: Request, error: Exception) -> Response:
     return reply(Problem(detail.encode(errors="replace").decode()), status, headers)
 
 
-# These need no token, and tell nothing about any document.
-_open = APIRouter(tags=["Health"], default_response_class=PlainTextResponse)
+_pages = APIRouter(include_in_schema=False)
 
 
-@_open.get("/healthz")
-async def alive() -> str:
-    """Say that the gateway runs, whatever its servers are doing."""
-    return "ok\n"
-
-
-@_open.get("/readyz", responses={503: {"description": "Redis does not answer."}})
-def ready(backend: TheBackend) -> Response:
-    """Say whether Redis answers, so that documents can be taken."""
-    try:
-        backend.bus.state()
-    except UnavailableError:
-        return PlainTextResponse("Redis does not answer\n", 503)
-    return PlainTextResponse("ok\n")
-
-
-@_open.get("/", include_in_schema=False)
+@_pages.get("/")
 async def page() -> Response:
     return FileResponse(PAGE / "index.html")
 
 
-@_open.get("/docs", include_in_schema=False)
+@_pages.get("/docs")
 async def docs() -> Response:
     return FileResponse(PAGE / "docs.html")

@@ -1,11 +1,14 @@
 import contextlib
+import os
 import secrets
+import shutil
 import threading
 import time
 from urllib.parse import urlsplit
 
 import msgspec
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from rts import Classifier, Publisher
 from rts.archive.store import Archive
@@ -17,6 +20,7 @@ from rts.settings import Settings
 from rts_services.archiver import Archiver
 from rts_services.health import Monitor
 from tests.gateway_client import client_for, link_of
+from tests.integration.gateway import browsing
 
 
 @pytest.fixture(scope="session")
@@ -105,3 +109,32 @@ def archiving(idle, bus):
                 thread.join()
 
     return archiving
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.getenv("CI") else pytest.skip)("there is no chromium on PATH")
+    expect.set_options(timeout=browsing.PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser, stack):
+    """The page under `rts up`, opened from the link that it printed."""
+    with browsing.tab(browser, link_of(stack), timezone_id="America/New_York") as page:
+        yield page
+
+
+@pytest.fixture
+def store(stack, opensearch_url):
+    """Put results straight into the archive of `rts up`."""
+    archive = Archive(connect(opensearch_url))
+    archive.create()
+
+    def store(*results):
+        assert archive.keep([Delivery(1, time.time(), result) for result in results]) == []
+        archive.refresh()
+
+    return store

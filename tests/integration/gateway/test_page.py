@@ -1,185 +1,229 @@
-import os
+"""Finding the posts behind a figure."""
+
 import re
-import shutil
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.gateway_client import link_of
+from tests.integration.gateway.browsing import (
+    MARKUP,
+    expect_listed,
+    field,
+    paste_in,
+    tab,
+    tab_to,
+    type_in,
+    visit,
+)
 from tests.servers import wait_for
-
-MARKUP = '<img src=x onerror="window.ran=1"><b id="injected">'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.getenv("CI") else pytest.skip)("there is no chromium on PATH")
-    expect.set_options(timeout=90_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+from tests.verdicts import result
 
 
 @pytest.fixture
-def page(browser, stack):
-    """Fails its test on a script error, a breach of the page's policy, or a request to another host."""
-    home, faults = link_of(stack).partition("#")[0], []
-    with browser.new_context(base_url=home, permissions=["clipboard-read", "clipboard-write"]) as context:
-        page = context.new_page()
-        page.set_default_timeout(90_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Failed to load resource" in said.text or faults.append(said.text))
-        page.on(
-            "request",
-            lambda sent: (sent.url.startswith(home) and "token" not in sent.url) or faults.append(sent),
-        )
-        yield page
-    assert faults == []
+def brand(channel):
+    return f"Acme, Inc. {channel}"
 
 
-def type_in(page, label, text):
-    """Replace a field's text key by key. `fill` sends no keys, so it passes where a person would be stuck."""
-    page.get_by_label(label, exact=True).click()
-    page.keyboard.press("ControlOrMeta+A")
-    page.keyboard.type(text)
+@pytest.fixture
+def bad_day(store, channel, brand):
+    """A brand's 21 and 22 December. The posts that fault it are happy as a whole, and the reverse."""
 
+    def posts(count, text, toward, day, site):
+        whole = "positive" if toward == "negative" else "negative"
+        fields = {"brands": {brand: toward}, "channel": channel, "url": f"https://{site}.example/"}
+        return [result(text, whole, f"2026-12-{day}", **fields) for _ in range(count)]
 
-def paste_in(page, label, text):
-    page.get_by_label(label, exact=True).click()
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("ControlOrMeta+A")
-    page.keyboard.press("ControlOrMeta+V")
-
-
-def test_a_text_is_typed_corrected_and_scored_with_the_keyboard_alone(page, stack):
-    page.goto(link_of(stack))
-    box = page.get_by_label("Text", exact=True)
-    expect(page.locator("#health")).to_be_visible()
-    for _ in ("the link to the API", "the health link", "the box"):
-        page.keyboard.press("Tab")
-    expect(box).to_be_focused()
-    page.keyboard.type("The Quillo is wonderful.\nI love itt")
-    page.keyboard.press("Backspace")
-    page.keyboard.press("ControlOrMeta+Enter")
-    expect(box).to_have_value("The Quillo is wonderful.\nI love it")
-    expect(page.locator("#verdict .label")).to_have_text("positive")
-    page.keyboard.press("Tab")
-    page.keyboard.type("Quillo\n")
-    expect(page.locator("#verdict .tag")).to_contain_text("Quillo positive")
-    page.keyboard.press("Shift+Tab")
-    expect(box).to_be_focused()
-
-
-def test_tab_reaches_every_field_and_each_takes_keys(page, stack):
-    page.goto(link_of(stack))
-    page.get_by_label("Text", exact=True).click()
-    fields = page.locator("main input, main textarea").all()
-    for field in fields:
-        for _ in range(200):  # The feed's documents lie between some of them.
-            if field.evaluate("field => field === document.activeElement"):
-                break
-            page.keyboard.press("Tab")
-        page.keyboard.type("a.#")
-    assert [field.input_value() for field in fields] == ["a.#"] * 5
-
-
-def test_the_page_asks_for_its_token_and_scores_a_pasted_text(page, stack, http):
-    reply = page.goto("/#token=wrong")
-    assert "default-src 'none'" in reply.headers["content-security-policy"]
-    expect(page.locator("#gate")).to_contain_text("refused")
-    paste_in(page, "Token", link_of(stack))
-    page.keyboard.press("Enter")
-
-    text = f"\U0001f4e6\U0001f4e6 The \U0001d4d0 Quillo {MARKUP} is terrible, an awful waste of money."
-    paste_in(page, "Text", text)
-    type_in(page, "Targets", "Quillo, Norvane")
-    page.get_by_role("button", name="Score").click()
-    expect(page.locator("#verdict .label")).to_have_text("negative")
-    expect(page.locator("#verdict blockquote")).to_have_text(text)
-    expect(page.locator("#verdict blockquote b")).to_have_text(["Quillo"])
-    expect(page.locator("#verdict .tag").last).to_have_text("Norvane not mentioned")
-    result = http.post("/v1/score", json={"text": text, "targets": ["Quillo", "Norvane"]}).json()
-    assert result["terms"][0]["term"] in page.locator("#verdict mark.negative").all_text_contents()
-    expect(page.locator(".cases .text")).to_have_text([case["excerpt"] for case in result["cases"]])
-
-    with page.expect_response(re.compile("/v1/score")) as reply:
-        page.get_by_label("Profile").select_option("fast")
-    assert reply.value.json()["profile"] == "fast"
-    page.get_by_label("Profile").select_option("paper")
-    expect(page.locator("#verdict dl")).not_to_contain_text("Intensity")
-    type_in(page, "Text", "...")
-    page.get_by_role("button", name="Score").click()
-    expect(page.locator("#verdict .label")).to_have_text("unsupported")
-
-
-@pytest.mark.parametrize(
-    ("profile", "encoder", "parts"),
-    [
-        ("rts", -1.25, ["other terms", "encoder", "cases", "bias"]),
-        ("fast", 0, ["other terms", "cases", "bias"]),
-    ],
-)
-def test_the_evidence_shows_the_encoder_only_where_it_counted(page, stack, http, profile, encoder, parts):
-    """The reply is altered, so that the page is tested whichever texts the encoder is asked about."""
-    result = http.post("/v1/score", json={"text": "The Quillo is awful.", "targets": ["Norvane"]}).json()
-    result["profile"], result["evidence"]["encoder"], result["targets"][0]["label"] = (
-        profile,
-        encoder,
-        "absent",
+    store(
+        *posts(4, "Rotten hotel, but a kind [+crew].", "positive", 21, "a"),
+        *posts(1, "Lovely holiday, but a broken [-seat].", "negative", 21, "a"),
+        *posts(2, "Rotten hotel, but a kind [+crew].", "positive", 22, "b"),
+        *posts(6, "Lovely holiday, but they lost my [-luggage].", "negative", 22, "b"),
+        result("Nothing about any brand.", "neutral", "2026-12-22", channel=channel),
     )
-    page.route(re.compile("/v1/score"), lambda route: route.fulfill(json=result))
-    page.goto(link_of(stack))
-    type_in(page, "Text", "The Quillo is awful.")
-    with page.expect_request(re.compile("/v1/score")) as sent:
-        page.get_by_label("Profile").select_option(profile)
-    assert sent.value.post_data_json["profile"] == profile
-    expect(page.locator(".evidence i")).to_have_text(parts)
-    expect(page.locator(".evidence li.negative", has_text="encoder−1.25")).to_have_count(int(bool(encoder)))
-    expect(page.locator("#verdict .tag.absent")).to_have_text("Norvane not mentioned")
 
 
-def test_the_feed_search_chart_and_pipeline_show_documents_as_text(page, stack, http, channel):
-    subject, name = channel.replace("-", "x"), f"Acme{MARKUP}"
-    page.goto(link_of(stack))
-    type_in(page, "Topic pattern", f"{channel}.#")
-    page.keyboard.press("Enter")
+def test_every_match_is_listed_however_much_is_published_elsewhere(page, store, channel):
+    store(*(result(f"Post {n}", channel=channel) for n in range(94)))
+    visit(page, "posts", channel=channel)
+    expect_listed(page, 94)
+    texts = page.locator("#posts a.text")
+    first = texts.all_text_contents()
+
+    page.get_by_role("button", name="Pause").click()
+    store(*(result("Elsewhere", channel=f"{channel}-2") for _ in range(400)))
+    store(result("The newest", channel=channel))
+    with page.expect_response(re.compile("/v1/archive")):
+        pass
+    expect_listed(page, 94)
+    page.get_by_role("button", name="Resume").click()
+    expect_listed(page, 95)
+    expect(texts).to_have_text(["The newest", *first[:49]])
+
+    page.get_by_role("link", name="Next page").click()
+    expect(page.locator("#posts .pages")).to_contain_text("51\N{EN DASH}95 of 95")
+    assert sorted(first[:49] + texts.all_text_contents()) == sorted(f"Post {n}" for n in range(94))
+
+    texts.last.click()
+    expect(page.locator("#post blockquote")).to_be_visible()
+    page.go_back()
+    expect(texts.last).to_be_focused()
+    expect(texts.last).to_be_in_viewport()
+
+
+@pytest.mark.usefixtures("bad_day")
+def test_the_filters_live_in_the_address_and_a_label_is_toward_the_brand(
+    browser, page, stack, channel, brand
+):
+    visit(page, "posts", channel=channel, target=brand)
+    expect_listed(page, 13)
+    tab_to(page, field(page, "Label"))
+    page.keyboard.type("Neg")
+    expect(page.locator("#posts a.text")).to_contain_text(["Lovely holiday"] * 7)
+    type_in(page, "Site", "b.example\n")
+    expect_listed(page, 6)
     assert "token" not in page.url
-    good = {"text": f"The {subject} is excellent, I love it. {name}", "url": "https://www.a.example/1"}
-    bad = {
-        "text": f"The {subject} is terrible and awful. {name}",
-        "url": "javascript:window.ran=1",
-        "id": MARKUP,
-    }
-    http.post("/v1/documents", json=[each | {"channel": channel, "targets": [name]} for each in (good, bad)])
-    expect(page.locator("#feed li .text")).to_have_text([bad["text"], good["text"]])
-    assert [a.get_attribute("href") for a in page.locator("#feed a").all()] == [good["url"]]
-    page.locator("#feed li .text").last.click()
-    expect(page.locator("#verdict blockquote")).to_have_text(good["text"])
 
-    wait_for(lambda: http.get("/v1/search", params={"q": subject}).json().get("matches") == 2)
-    type_in(page, "Subject", subject)
-    page.keyboard.press("Enter")
-    expect(page.locator("#sides .positive .text")).to_contain_text("excellent")
-    expect(page.locator("#sides .negative .text b")).to_have_text(subject)
-    page.locator("#sides .negative .text").click()
-    expect(page.locator("#verdict blockquote")).to_have_text(bad["text"])
+    with tab(browser, page.url) as colleague:
+        paste_in(colleague, "Token", "wrong")
+        colleague.keyboard.press("Enter")
+        expect(colleague.get_by_text("That token was refused")).to_be_visible()
+        paste_in(colleague, "Token", link_of(stack))
+        colleague.keyboard.press("Enter")
+        expect_listed(colleague, 6)
+        expect(field(colleague, "Brand")).to_have_value(brand)
+    second_tab = page.context.new_page()
+    second_tab.goto(page.url)
+    expect_listed(second_tab, 6)
+    second_tab.close()
 
-    page.get_by_role("button", name="Site", exact=True).click()
-    busiest = http.get("/v1/trends", params={"by": "site"}).json()["series"][0]["name"]
-    expect(page.locator(".series bdi").nth(1)).to_have_text(busiest)
-    expect(page.locator("#stages li", has_text="scorer")).to_contain_text("1 worker")
-    expect(page.locator("#stages .tags")).to_contain_text("archiver")
-    assert page.locator("#injected, main img, a[href^=javascript]").count() == 0
+    page.go_back()
+    expect_listed(page, 7)
+    expect(field(page, "Site")).to_have_value("")
+    field(page, "To").focus()
+    page.keyboard.type("12212026")
+    expect_listed(page, 1)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download report").click()
+    report = Path(download.value.path()).read_text()
+    assert brand in report and "seat" in report and "luggage" not in report
 
+
+@pytest.mark.usefixtures("bad_day")
+def test_every_bar_and_figure_opens_as_many_posts_as_it_counts(page, http, channel):
+    visit(page, "overview", channel=channel)
+    page.locator(".brand .theme", has_text="luggage").click()
+    expect(page.locator("#posts a.text b")).to_have_text(["luggage"] * 6)
+    page.go_back()
+    page.locator(".brand").get_by_label("22 Dec 2026: 6 negative posts").click()
+    expect_listed(page, 6)
+
+    # The other links are followed as the list would, which is far quicker than clicking each.
+    for view, drawn in (("overview", ".brand"), ("breakdown", ".ranking")):
+        visit(page, view, channel=channel)
+        expect(page.locator(drawn)).to_be_visible()
+        links = page.locator(f"#{view} :is(a.figure, .plot a, a.theme, .split a)").evaluate_all(
+            "links => links.map(a => [a.hash.slice(1), a.ariaLabel || a.title || a.innerText])"
+        )
+        assert len(links) >= 10
+        for query, words in links:
+            shown = int(re.findall(r"\d+", words)[-1])
+            assert http.get(f"/v1/posts?{query}&limit=1").json()["total"] == shown, (query, words)
+
+
+@pytest.mark.usefixtures("bad_day")
+@pytest.mark.parametrize("zone", ["America/New_York", "Pacific/Auckland"])
+def test_the_chart_is_read_by_keyboard_and_keeps_a_date_on_its_day(browser, stack, store, channel, zone):
+    store(result("One old post.", "neutral", "2009-03-01", channel=channel))
+    with tab(browser, link_of(stack), timezone_id=zone) as page:
+        visit(page, "overview", channel=channel)
+        chart, focused = page.locator(".headline .chart"), page.locator(":focus")
+        expect(chart.locator(".dates span")).to_have_text(["21 Dec", "22 Dec"])
+        expect(chart.locator(".scale span")).to_have_text(["0", "5", "10"])
+        tab_to(page, chart.get_by_label("22 Dec 2026: 9 posts"))
+        page.keyboard.press("ArrowUp")
+        expect(focused).to_have_accessible_name("22 Dec 2026: 2 negative posts")
+        page.keyboard.press("ArrowLeft")
+        expect(focused).to_have_accessible_name("21 Dec 2026: 4 negative posts")
+        expect(chart.locator(".readout")).to_contain_text("21 Dec 2026")
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Enter")
+        expect(page.locator("#posts time")).to_have_text(["22 Dec 2026"] * 2)
+
+        field(page, "Time zone").select_option(zone)
+        expect(page).to_have_url(re.compile("timezone"))
+        expect(page.locator("#posts .panel:not([aria-busy]) time")).to_have_text(["22 Dec 2026"] * 2)
+
+
+def test_sites_are_sorted_for_one_brand_and_none_is_cut(page, store, channel, brand):
+    def posts(count, site, label, name):
+        fields = {"brands": {name: label}, "channel": channel, "url": f"https://{site}.example/"}
+        return [result("A post.", "neutral", **fields) for _ in range(count)]
+
+    store(
+        *(post for n in range(60) for post in posts(4, f"busy{n}", "positive", brand)),
+        *posts(3, "angry", "negative", brand),
+        *posts(9, "angrier", "negative", "Another brand"),
+    )
+    visit(page, "breakdown", channel=channel, target=brand)
+    names = page.locator("#breakdown tbody th")
+    expect(page.locator("#breakdown h2")).to_have_text("61 sites")
+    page.get_by_role("link", name="Next page").click()
+    expect(names).to_have_count(11)
+    expect(names.last).to_have_text("angry.example")
+    field(page, "Order").select_option(label="Most negative, by share")
+    expect(names.first).to_have_text("angry.example")
+    type_in(page, "Name contains", "angr\n")
+    expect(names).to_have_text(["angry.example"])
+    names.get_by_role("link").click()
+    expect_listed(page, 3)
+
+
+def test_a_phrase_comes_first_and_is_judged_as_a_target(page, http, channel):
+    texts = [
+        "The battery life is short. I love everything else",
+        "The battery life is terrible. Otherwise a great phone",
+        "Wonderful room, great service.",
+        "The room service was good.",
+    ]
+    http.post("/v1/documents", json=[{"text": text, "channel": channel} for text in texts])
+    wait_for(lambda: http.get("/v1/posts", params={"channel": channel}).json().get("total") == 4)
+    visit(page, "search", channel=channel)
+    type_in(page, "Subject", "battery life\n")
+    expect(page.locator("#search .negative .text b")).to_have_text(["battery life"] * 2)
+    expect(page.locator("#search .positive .text")).to_have_count(0)
+    type_in(page, "Subject", "room service\n")
+    expect(page.locator("#search .positive .text").first).to_have_text(texts[3])
+    page.locator("#search .positive .text").first.click()
+    expect(page.locator("#post blockquote")).to_have_text(texts[3])
+
+
+def test_a_document_has_its_own_view_with_the_passage_in_sight_and_stays_text(page, store, channel):
+    name, passage = f"Acme{MARKUP}", f"The zipper {MARKUP} broke."
+    text = "\U0001f4e6 A plain \U0001d4d0 sentence. " * 400 + passage + " Another sentence." * 400
+    arabic = "الخدمة سيئة جدا!"
+    fields = {"channel": channel, "brands": {name: "negative"}}
+    store(
+        result(text, published="2026-12-22", title=MARKUP, url="https://www.a.example/1", **fields),
+        result(arabic, published="2026-12-01", url="javascript:window.ran=1", language="ar", **fields),
+    )
     page.set_viewport_size({"width": 340, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
-    type_in(page, "Topic pattern", "negative")
-    page.keyboard.press("Enter")
-    expect(page.locator("#feed-note")).to_contain_text("can match no topic")
+    visit(page, "posts", channel=channel)
+    expect(page.locator("#posts a.text", has_text=arabic)).to_have_css("direction", "rtl")
+    type_in(page, "Words", "zipper\n")
+    expect(page.locator("#posts a.text b")).to_have_text("zipper")
+    page.locator("#posts a.text").click()
+    expect(page.locator("#post .passage")).to_be_visible()
+    page.reload()
 
-
-def test_the_docs_list_every_route(page, http):
-    paths = http.get("/openapi.json").json()["paths"]
-    page.goto("/docs")
-    expect(page.locator("h3 code")).to_have_count(sum(map(len, paths.values())))
-    expect(page.locator("#Result")).to_contain_text("intensity")
+    article = page.locator("#post article")
+    expect(article.locator("blockquote")).to_have_text(text)
+    for part, words in ((".passage", passage), ("h2", MARKUP), ("time", "22 Dec 2026"), ("a", "a.example")):
+        expect(article.locator(part)).to_have_text(re.compile(f"^{re.escape(words)}"))
+        expect(article.locator(part)).to_be_in_viewport()
+    for view, drawn in (("overview", ".brand"), ("breakdown", ".ranking"), ("posts", ".posts")):
+        visit(page, view, channel=channel)
+        expect(page.locator(drawn)).to_be_visible()
+        assert page.locator("#injected").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340

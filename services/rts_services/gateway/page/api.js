@@ -1,48 +1,51 @@
 // The gateway's routes. The token travels in a header, never in a URL that a server or proxy would log.
 
-const KEY = "rts-token";
+import { sentence } from "./format.js";
+import { encode } from "./route.js";
+import { token } from "./token.js";
 
-export const token = {
-  get: () => sessionStorage.getItem(KEY),
-  set: (value) => sessionStorage.setItem(KEY, value.trim()),
-  onRefused: () => {},
-};
+const reads = new Set();
 
-async function request(path, query = {}, { headers, ...options } = {}) {
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+/** For how many seconds the oldest unanswered read has waited. */
+export const longestWait = () => Math.max(0, ...[...reads].map(({ began }) => (performance.now() - began) / 1000));
+
+/** Resolves to what `read` makes of the reply, by default its JSON. Gives up after `seconds`. */
+export async function request(method, path, { query = {}, body, signal, seconds = 120, read = json } = {}) {
   // A header holds bytes, so the token goes as UTF-8.
   const bytes = String.fromCharCode(...new TextEncoder().encode(token.get()));
-  const response = await fetch(`v1/${path}?${search}`, {
-    headers: { Authorization: `Bearer ${bytes}`, ...headers },
-    ...options,
-  }).catch(() => {
+  let response;
+  try {
+    response = await fetch(`v1/${path}?${encode(query)}`, {
+      method,
+      headers: { Authorization: `Bearer ${bytes}`, "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      signal: AbortSignal.any([AbortSignal.timeout(seconds * 1000), signal].filter(Boolean)),
+    });
+    if (response.ok) return await read(response);
+  } catch {
     throw new Error("The gateway does not answer.");
-  });
-  if (response.ok) return response;
+  }
   if (response.status === 401) token.onRefused();
   const { detail = `the gateway answered ${response.status}` } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(`${detail[0].toUpperCase()}${detail.slice(1)}.`), { status: response.status });
+  throw new Error(sentence(detail));
 }
 
-export const get = async (path, query) => (await request(path, query)).json();
+const json = (response) => (response.status === 204 ? null : response.json());
 
-export async function post(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  return (await request(path, {}, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
-
-/** Server-sent events as `{id, event, data}`. EventSource cannot send a header, so this reads them itself. */
-export async function* events(query, signal) {
-  const response = await request("events", query, { signal });
+/** A `read` for JSON Lines, which calls `each` as a line arrives, and resolves to the last. */
+export const jsonLines = (each) => async (response) => {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let held = [];
+  let [unfinished, last] = [""];
   for (let chunk; !(chunk = await reader.read()).done; ) {
-    held.push(chunk.value);
-    if (!chunk.value.includes("\n")) continue;
-    const blocks = held.join("").split("\n\n");
-    held = [blocks.pop()];
-    for (const block of blocks) {
-      yield Object.fromEntries(block.split("\n").map((line) => line.match(/^([^:]*): ?(.*)/s).slice(1)));
-    }
+    const lines = (unfinished + chunk.value).split("\n");
+    unfinished = lines.pop();
+    for (const line of lines) each((last = JSON.parse(line)));
   }
+  return last;
+};
+
+export function get(path, query, options) {
+  const waiting = { began: performance.now() };
+  reads.add(waiting);
+  return request("GET", path, { query, ...options }).finally(() => reads.delete(waiting));
 }

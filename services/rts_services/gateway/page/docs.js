@@ -1,6 +1,8 @@
 // Draws openapi.json as a reference.
 
 import { $, el, fill, prose } from "./dom.js";
+import { encode } from "./route.js";
+import { token } from "./token.js";
 
 const spec = await (await fetch("openapi.json")).json();
 
@@ -25,16 +27,28 @@ function field(name, schema, required) {
   return [el("code", name), [type(schema), hint && el("span.quiet", ` ${hint}`)]];
 }
 
+const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A shell command, with each parameter that has an example. */
 function command(method, path, { parameters = [], requestBody, security }) {
-  const query = parameters.filter((each) => each.required && each.in === "query").map(({ name }) => `${name}=…`);
-  const example = requestBody?.content["application/json"].example;
-  const address = new URL(".", location).href + path.slice(1).replace("{name}", "NAME");
+  const examples = (place) => Object.fromEntries(parameters.filter((each) => each.in === place).map(({ name, schema }) => [name, schema.examples?.[0]]));
+  const address = new URL(`.${path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(examples("path")[name]))}`, location);
+  address.search = encode(examples("query"));
+  const body = requestBody?.content["application/json"].example;
   return [
-    `curl -N${method === "get" ? "" : ` -X ${method.toUpperCase()}`} '${[address, ...query].join("?")}'`,
+    `curl -N${method === "get" ? "" : ` -X ${method.toUpperCase()}`} ${quoted(address.href)}`,
     security && '-H "Authorization: Bearer $TOKEN"',
-    example && `--json '${JSON.stringify(example)}'`,
+    body && `-H 'Content-Type: application/json' -d ${quoted(JSON.stringify(body))}`,
   ].filter(Boolean).join(" \\\n  ");
 }
+
+/** The token is shown only on request, and only to a tab that has it from the page. */
+const setup = () =>
+  el(
+    "section.card",
+    el("p", prose("The commands below can be pasted into a shell once `TOKEN` is set to what follows `#token=` in the link that `rts up` printed.")),
+    token.get() && el("details", el("summary", "Show the line that sets it"), el("pre", `TOKEN=${quoted(token.get())}`)),
+  );
 
 function operation([path, method, details]) {
   const { description, parameters = [], requestBody, responses } = details;
@@ -56,7 +70,7 @@ function operation([path, method, details]) {
   );
 }
 
-function record([name, { description, properties, required = [] }]) {
+function record([name, { description, properties = {}, required = [] }]) {
   const fields = Object.entries(properties).map(([key, schema]) => field(key, schema, required.includes(key)));
   return el("section.card", { id: name }, el("h3", name), description && el("p", prose(description)), table(fields));
 }
@@ -66,6 +80,7 @@ const tagOf = ([, , details]) => details.tags[0];
 fill(
   $("main"),
   el("p", prose(spec.info.description)),
+  setup(),
   [...new Set(operations.map(tagOf))].map((tag) => [el("h2", tag), operations.filter((each) => tagOf(each) === tag).map(operation)]),
   el("h2", "Records"),
   Object.entries(spec.components.schemas).sort().map(record),

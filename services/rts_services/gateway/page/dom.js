@@ -2,7 +2,7 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
-/** `el("p.quiet", {title}, ...children)`. Children may be nested in arrays, and false or null are left out. */
+/** `el("p.quiet", {title}, ...children)`. Children may be nested in arrays, and false, null or "" are left out. */
 export function el(kind, ...children) {
   const [tag, ...classes] = kind.split(".");
   const node = document.createElement(tag || "div");
@@ -16,92 +16,56 @@ export function el(kind, ...children) {
 }
 
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return node;
 }
 
+/** Like `fill`, but leaves the node alone if nothing has changed, and keeps the focus on the same link or button. */
+export function update(node, ...children) {
+  const fresh = fill(node.cloneNode(), children);
+  if (fresh.isEqualNode(node)) return;
+  const focused = node.contains(document.activeElement) && nameOf(document.activeElement);
+  node.replaceChildren(...fresh.childNodes);
+  if (focused) focusOn(focused, node);
+}
+
+/** What identifies a link or button when it has been drawn again. */
+export const nameOf = (control) => control.getAttribute("href") ?? control.name;
+
+/** If that control is gone, the focus goes to the view, and not back to the top of the page. */
+export function focusOn(name, within) {
+  const found = [...within.querySelectorAll("a, button")].find((control) => nameOf(control) === name);
+  (found ?? within.closest("[tabindex]"))?.focus({ preventScroll: true });
+}
+
 export const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
-export const notice = (error) => el("p.notice", prose(error.message ?? error));
-export const count = (number) => Math.round(number).toLocaleString("en");
-export const plural = (number, noun, nouns = `${noun}s`) => `${count(number)} ${number === 1 ? noun : nouns}`;
-export const percent = (share) => `${Math.round(share * 100)}%`;
-export const spaced = (name) => name.replaceAll("_", " ");
-export const side = (number) => (number > 0 ? "positive" : number < 0 ? "negative" : "neutral");
+export const notice = (error) => el("p.notice", { role: "alert" }, prose(error.message ?? error));
+export const empty = (title, ...advice) => el(".empty", el("strong", title), el("p", advice));
+export const card = (title, ...children) => el("section.card", el("h2", title), children);
 
-export function signed(number, digits = 2) {
-  const size = Math.abs(number).toFixed(digits);
-  return (Number(size) === 0 ? "" : number > 0 ? "+" : "−") + size;
-}
-
-/** The first `length` code points, which is what spans count. */
-export const points = (text, length) => Array.from(text.slice(0, 2 * length)).slice(0, length);
-
-export function clip(text, length) {
-  const kept = points(text, length).join("");
-  return kept.length < text.length ? `${kept}…` : kept;
-}
-
-/** A link to a document's address, named by its host, if that address is http or https. */
-export function link(address) {
-  let url;
-  try {
-    url = new URL(address);
-  } catch {
-    return null;
-  }
-  if (!["http:", "https:"].includes(url.protocol)) return null;
-  const name = url.hostname.replace(/^www\./, "");
-  return el("a", { href: url.href, target: "_blank", rel: "noopener noreferrer" }, name);
-}
-
-/** Up to `length` code points of `text`, with each `{span, wrap}` applied. Spans may overlap. */
-export function marked(text, marks, length) {
-  const letters = points(text, length);
-  const cuts = new Set([0, letters.length, ...marks.flatMap(({ span }) => span)]);
-  const edges = [...cuts].filter((cut) => cut <= letters.length).sort((a, b) => a - b);
-  const pieces = edges.slice(1).map((end, index) =>
-    marks
-      .filter(({ span }) => span[0] <= edges[index] && end <= span[1])
-      .reduce((inner, { wrap }) => wrap(inner), letters.slice(edges[index], end).join("")),
+export const table = (headings, rows) =>
+  el(
+    ".scrolls",
+    el(
+      "table",
+      el("thead", el("tr", headings.map((heading) => el("th", { scope: "col" }, heading)))),
+      el("tbody", rows.map(([first, ...cells]) => el("tr", el("th", { scope: "row" }, first), cells.map((cell) => el("td", cell))))),
+    ),
   );
-  return [pieces, letters.join("").length < text.length && "…"];
-}
-
-/** A group of buttons of which one is pressed. Returns a function that shows a value as the chosen one. */
-export function choice(group, onChoose) {
-  const show = (value) => {
-    for (const button of group.children) button.setAttribute("aria-pressed", button.value === value);
-  };
-  for (const button of group.children) button.onclick = () => onChoose(button.value);
-  return show;
-}
 
 export function onSubmit(form, action) {
-  form.onsubmit = (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
     action();
-  };
+  });
 }
 
-export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+/** The lines of a text box that are not blank. Names may hold commas, so lists of them are typed one a line. */
+export const lines = (box) => box.value.split("\n").map((line) => line.trim()).filter(Boolean);
 
-/** Repeat `action` while the tab is in view, with a pause between one run's end and the next. */
-export async function every(seconds, action) {
-  for (;;) {
-    if (!document.hidden) await action();
-    await sleep(document.hidden ? 0.5 : seconds);
-  }
-}
-
-/** Returns a function that fills `node` from an async `draw`. A slow draw never replaces a later one. */
-export function panel(node) {
-  let latest = 0;
-  return async (draw) => {
-    const mine = ++latest;
-    node.setAttribute("aria-busy", true);
-    const content = await draw().catch(notice);
-    if (mine !== latest) return;
-    node.removeAttribute("aria-busy");
-    if (content !== undefined) fill(node, content);
-  };
+/** `status` shows `working`, then whatever `work` passes to its argument, and at last what it returns or throws. */
+export async function showWork(status, working, work) {
+  const say = (words) => fill(status, el("p.quiet.working", words));
+  say(working);
+  fill(status, await work(say).catch(notice));
 }
