@@ -1,8 +1,7 @@
-"""What each part of the fast profile adds, and what teaching adds, in domains that the model never saw."""
+"""What each part of the fast profile adds, in domains that the model never saw."""
 
 import sys
 from statistics import fmean
-from unittest import mock
 
 import numpy as np
 from msgspec.structs import astuple, replace
@@ -14,11 +13,10 @@ from rts.evaluation.labelled import outcomes, summarise
 from rts.evaluation.metrics import SIGNS
 from rts.indexing.casebase import CaseBase
 from rts.indexing.teaching import own_parts
-from rts.profiles import own_cases
 from rts.settings import Settings
 from tests.benchmarks.tables import print_table
 
-TAUGHT, TESTED, DRAWS = 100, 1_000, 3  # Reviews of each label, and draws of the taught ones
+TESTED = 1_000  # Reviews of each label
 
 
 def evidence(version, reviews, profile="fast"):
@@ -62,10 +60,8 @@ def teaching(version, domain, cases, reviews, elsewhere=(), profile="fast"):
     before, after = (right(evidence(its, reviews, profile).sum(0)) for its in (version, taught))
     figures = {"before": before, "after": after, "gain": after - before}
     if elsewhere:
-        base = right(evidence(version, elsewhere).sum(0))
-        figures["gain elsewhere"] = right(evidence(taught, elsewhere).sum(0)) - base
-        with mock.patch.object(own_cases, "_DOMAIN_EXPONENT", 0):
-            figures["the same, no domain"] = right(evidence(taught, elsewhere).sum(0)) - base
+        before, after = (right(evidence(its, elsewhere, profile).sum(0)) for its in (version, taught))
+        figures["gain elsewhere"] = after - before
     return figures
 
 
@@ -81,25 +77,15 @@ def labels(version, reviews, held_out):
 
 def leave_each_domain_out(domains):
     public = CaseBase(Settings.from_env().home).public_reviews()
-    polar = [review for review in public if review.kind == "reviews" and review.label in SIGNS]
-    tables = {"Left out": {}, "Labels": {}, "Teaching with 200 cases": {}}
+    tables = {"Left out": {}, "Labels": {}}
     for fold in leave_one_domain_out(public, domains=domains):
         print(f"Trained without {fold.domain}", file=sys.stderr)
         held_out = capped(fold.held_out, None)
-        sides = [[review for review in held_out if review.label == label] for label in SIGNS]
-        size = min(TESTED, *(len(side) - DRAWS * TAUGHT for side in sides))
-        tested = [review for side in sides for review in side[-size:]]
-        elsewhere = capped((review for review in polar if review.domain != fold.domain), 100)
-        draws = [
-            teaching(fold.version, fold.domain, cases, tested, elsewhere)
-            for draw in range(DRAWS)
-            for cases in [[review for side in sides for review in side[draw * TAUGHT :][:TAUGHT]]]
-        ]
+        tested = capped(
+            (review for review in held_out if review.label in SIGNS), TESTED, group=lambda r: r.label
+        )
         tables["Left out"][fold.domain] = parts(fold.version, tested)
         tables["Labels"][fold.domain] = labels(fold.version, tested, held_out)
-        tables["Teaching with 200 cases"][fold.domain] = {
-            key: fmean(d[key] for d in draws) for key in draws[0]
-        }
     for title, rows in tables.items():
         columns = dict.fromkeys(column for row in rows.values() for column in row)
         mean = {column: fmean(row[column] for row in rows.values() if column in row) for column in columns}
