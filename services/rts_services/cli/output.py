@@ -45,6 +45,11 @@ def inert(text: str) -> str:
     return _ACTIVE.sub("\ufffd", " ".join(text.split()))
 
 
+def say(message: str) -> None:
+    """One line on standard error."""
+    print(inert(message), file=sys.stderr)
+
+
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes its name only once it is complete. One that it replaces lends it its permissions."""

@@ -13,7 +13,7 @@ from rts.errors import InputError
 from rts.records import ProfileName
 from rts.reports.records import Interval, Report
 from rts_services.cli.inputs import AboutOption, Inputs, reads_documents
-from rts_services.cli.output import inert, whole_file
+from rts_services.cli.output import inert, say, whole_file
 from rts_services.cli.progress import progress
 from rts_services.cli.scope import takes_scope
 
@@ -76,8 +76,10 @@ def report(
         if inputs.problems and not made.counts.documents:
             raise InputError("nothing was scored, so there is no report")
         file.write(_rendered(made, format, on_terminal=file.isatty()))
+    if paths and made.counts.documents and not made.series:
+        say("rts: no document has a date; if a column holds one, name it with --field published=COLUMN")
     if output:
-        print(f"Wrote {output}, on {made.counts.documents:,} documents.", file=sys.stderr)
+        say(f"Wrote {output}, on {made.counts.documents:,} documents.")
 
 
 def _would_replace_input(output: Path, paths: list[str]) -> bool:

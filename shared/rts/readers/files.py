@@ -38,8 +38,10 @@ class File:
     def place(self, where: int | str) -> str:
         return f"{self.source.name}:{where}" if where else self.source.name
 
-    def documents(self) -> Iterator[Document]:
-        rows = dates.in_one_order(self.rows(), self.options.fields, self.options.date_order, self.source)
+    def documents(self, rows: Iterator[Row] | None = None) -> Iterator[Document]:
+        """`rows` are the file's own, as the caller has altered them."""
+        options = self.options
+        rows = dates.in_one_order(rows or self.rows(), options.fields, options.date_order, self.source)
         for where, record in self.records(rows):
             try:
                 if isinstance(record, InputError):

@@ -23,6 +23,7 @@ from rts.readers.fields import (
     name_the_text,
     no_text,
     plain,
+    prose_in,
     value_at,
 )
 from rts.readers.options import Fields, Row
@@ -140,8 +141,9 @@ def _body(rest: dict[str, Any], layout: Layout, fields: Fields) -> dict[str, Any
         value = value_at(rest, key)
         if key[0] in layout.lists and holds_texts(value) and len(value) > 1:
             raise InputError(f"the field {key[0]!r} holds {len(value):,} texts; give each as its own item")
-        # Under a name such as `comments`, a number is a count.
-        count = type(value) is int and plain(key[0]) != "text" and not named
+        # Under a name such as `comments`, a number is a count. A table has it as digits, beside the text.
+        digits = key[0] in layout.lists and isinstance(value, str) and value.isdigit() and prose_in(rest)
+        count = (digits or type(value) is int) and plain(key[0]) != "text" and not named
         if (part := None if count else _text(value)) is None and value is not None:
             unreadable = key[-1]
             continue

@@ -10,7 +10,8 @@ from rts.readers.decoding import lines, text_blocks
 from rts.readers.files import File
 from rts.records import Result
 
-_START = re.compile(rb'\{(?=.*"confidence":)(?=.*"intensity":)(?=.*"topic":)')  # Keys in any order
+# Keys may be in any order, and PowerShell writes a byte-order mark.
+_START = re.compile(rb'(\xef\xbb\xbf)?\{(?=.*"confidence":)(?=.*"intensity":)(?=.*"topic":)')
 _decode = msgspec.json.Decoder(Result).decode
 
 

@@ -171,7 +171,7 @@ def _notes(overall: Section, daily: Daily, unscored: int, other_brands: int) -> 
     too_old = counts.documents - on_no_day - sum(period.documents for period in overall.series)
     facts = [
         (unscored, "Left out, as empty or in a language that is not supported"),
-        (on_no_day, "In the totals but not in the charts, having no date"),
+        (on_no_day, "In the totals but not in the charts, having no date" if overall.series else "Undated"),
         (counts.undated - on_no_day, "Counted on the day of scoring, having no date"),
         (too_old, "In the totals, but older than the charts"),
         (counts.documents - counts.analysed, "In no theme, having been scored without aspects"),

@@ -1,6 +1,5 @@
 """Results for the files of a report: documents are scored, and saved results are taken as they are."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from rts.archive.documents import document_of
 from rts.classifier import Classifier
 from rts.errors import InputError
-from rts.names import folded_name, name_of
+from rts.names import folded_name
 from rts.readers import OnError, Paths, ReadOptions
 from rts.readers.files import files
 from rts.readers.options import note
@@ -18,10 +17,10 @@ from rts.readers.results import holds_results, saved_results
 from rts.readers.sources import existing
 from rts.records import Document, Result, completed
 from rts.reports.analysis import Progress, with_aspects
+from rts.reports.columns import dated_rows, with_brand
 from rts.text.watching import names_in
 
 _BATCH = 128
-_BRAND_COLUMN = re.compile(r"(brand|company|airline)([ _-]?name)?", re.IGNORECASE)
 
 
 def results_of(
@@ -47,7 +46,7 @@ def results_of(
 
 def _read(names: list[str], options: ReadOptions, on_error: OnError) -> Iterator[Document | Result]:
     for file in files(names, options, on_error):
-        yield from saved_results(file) if holds_results(file) else file.documents()
+        yield from saved_results(file) if holds_results(file) else file.documents(dated_rows(file))
 
 
 def _completed(
@@ -59,7 +58,7 @@ def _completed(
             continue
         document = document_of(item) if isinstance(item, Result) else item
         try:
-            document = completed(document if given.about else _with_brand_column(document), given)
+            document = completed(document if given.about else with_brand(document), given)
         except InputError as error:
             on_error(InputError(f"document {item.id}: {error}"))
         else:
@@ -77,16 +76,6 @@ def _needs_scoring(result: Result, given: Document) -> bool:
     if not result.text:
         note("results that were saved without their text count only for the names that they list")
     return bool(result.text)
-
-
-def _with_brand_column(document: Document) -> Document:
-    for column, value in document.meta.items() if not document.about else ():
-        if _BRAND_COLUMN.fullmatch(column) and isinstance(value, str) and name_of(value):
-            note(
-                f"each row is taken to be about the name in its {column!r}; --field about=NAME picks another"
-            )
-            return replace(document, about=(value,))
-    return document
 
 
 def _may_count(document: Document, given: Document, classifier: Classifier) -> bool:

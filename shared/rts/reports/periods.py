@@ -16,11 +16,9 @@ MOST_PERIODS = 1_100  # Three years by day
 EPOCH = date(1970, 1, 1)  # No document counts as older.
 
 _DAY = timedelta(1)
-_LONGEST: dict[Interval, int] = {
-    "day": 45,
-    "week": 7 * 40,
-}  # In days, when the interval is chosen for a range
-_STRAGGLERS = 0.02  # The share of the documents that may be too old to chart
+# The longest range, in days, for which each interval is chosen
+_LONGEST: dict[Interval, int] = {"day": 45, "week": 7 * 40}
+_STRAGGLERS = 0.2  # The share of the documents that may be too old to chart
 _LENGTHS = {"month": relativedelta(months=1), "week": relativedelta(weeks=1), "day": relativedelta(days=1)}
 _QUARTER, _YEAR = relativedelta(months=3), relativedelta(years=1)
 
@@ -52,9 +50,9 @@ def calendar_for(daily: Daily, since: date | None, until: date | None, interval:
 
 
 def _start_of_bulk(daily: Daily, days: list[date]) -> date:
-    """The first day, leaving out a few documents so old that they would double the length of the chart."""
+    """The first day, leaving out documents so old that they would double the length of the chart."""
     totals = list(accumulate(daily[day]["documents"] for day in days))
-    stragglers = max(_STRAGGLERS * totals[-1], totals[-1] >= 5)
+    stragglers = _STRAGGLERS * totals[-1]
     start = next(day for day, total in zip(days, totals, strict=True) if total > stragglers)
     reach = max(days[-1] - start, timedelta(_LONGEST["day"]))
     return next(day for day in days if start - day <= reach)

@@ -13,6 +13,7 @@ from rts.reports.records import Quoted
 from rts.text.sentences import sentence_around
 
 _BEST_LENGTHS = (35, 140)  # In characters. A shorter sentence seldom gives a reason.
+_NEARBY = 40  # Characters. Words that are further from an aspect probably judge something else.
 
 
 def choose(
@@ -63,18 +64,20 @@ def _sentence(text: str, span: Span) -> Passage:
 
 
 def _poorness(passage: Passage, aspect: Aspect, result: Result) -> float:
-    """A good quotation is whole and short, and has one aspect, with words that judge it."""
+    """A good quotation is whole and short, and has one aspect, with words nearby that judge it."""
     start, end = passage.span
     others = [other for other in result.aspects or () if start <= other.span[0] < end and other is not aspect]
-    weight = sum(term.weight for term in result.terms if start <= term.span[0] < end)
+    first, last = max(start, aspect.span[0] - _NEARBY), min(end, aspect.span[1] + _NEARBY)
+    weight = sum(term.weight for term in result.terms if first < term.span[1] and term.span[0] < last)
     shortest, longest = _BEST_LENGTHS
     return (
         4 * (1 - abs(aspect.score))
-        - 0.3 * math.tanh(weight * aspect.score)
+        - 0.5 * math.tanh(2 * weight * aspect.score)
         + 0.1 * len(others)
         + 0.5 * (result.label != aspect.label)
         + any(other.label != aspect.label for other in others)
         + (passage.text.startswith("…") or passage.text.endswith("…"))
+        + 0.3 * passage.text[0].islower()
         + max(shortest - len(passage.text), 0) / 50
         + max(len(passage.text) - longest, 0) / 200
     )

@@ -16,7 +16,7 @@ from rts.reports.records import Side, Theme
 from rts.reports.source import Source
 
 MOST_KEYS = 40  # The wordings of one theme. They must fit in a URL.
-_DOCUMENTS_A_QUOTE = 4  # Read to choose it
+_DOCUMENTS_A_QUOTE = 6  # Read to choose it
 _CHECKED_FOR_NAMES, _DOCUMENTS_A_NAME, _CAPITAL_SHARE = 6, 25, 0.6
 _AFTER_A_WORD = re.compile(r"(?<=[a-z,] )")
 

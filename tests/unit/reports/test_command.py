@@ -1,3 +1,4 @@
+import codecs
 import gzip
 import json
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 import rts
 from rts.archive.scope import Scope
+from rts.errors import InputError
 from tests.verdicts import result
 
 REVIEWS = """id,date,airline,text
@@ -67,9 +69,24 @@ def test_a_target_gets_only_the_complaints_about_it(tmp_path):
     assert ([t.theme for t in report.complaints], [t.theme for t in report.praise]) == (["food"], ["crew"])
 
 
+@pytest.mark.parametrize("column", ["Date of Review", "tweet_created", "reviews.date"])
+def test_a_date_and_a_brand_are_found_under_other_names(tmp_path, column):
+    rows = ["10:30,01/02/1980,01/03/2024,Acme,Fine.", "11:00,01/02/1980,26/03/2024,Acme,Good."]
+    (tmp_path / "a.csv").write_text("\n".join([f"duration,Date of birth,{column},Hotel_Name,text", *rows]))
+    report = rts.report(tmp_path / "a.csv")
+    assert (str(report.since), str(report.until)) == ("2024-03-01", "2024-03-26")
+    assert [brand.name for brand in report.brands] == ["Acme"]
+
+
+def test_a_column_of_counts_is_not_taken_for_the_text(tmp_path):
+    (tmp_path / "a.csv").write_text("rating,verified_reviews,feedback\n5,I love this speaker.,1\n")
+    with pytest.raises(InputError, match="--text-field 'verified_reviews'"):
+        rts.report(tmp_path / "a.csv")
+
+
 def test_damaged_saved_results_are_reported_and_the_rest_is_counted(tmp_path):
     rows = msgspec.json.Encoder().encode_lines(result(f"Bad [-seat] {number}") for number in range(3_000))
-    (tmp_path / "a.jsonl").write_bytes(rows + b'{"id": 1}\n')
+    (tmp_path / "a.jsonl").write_bytes(codecs.BOM_UTF8 + rows + b'{"id": 1}\n')
     (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(rows)[:-100])
     errors = []
     report = rts.report(tmp_path, on_error=errors.append)
