@@ -22,7 +22,7 @@ from scipy.stats import binom, norm
 
 from rts.alerts.detector import DAY_SECONDS, Detector
 
-SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.45)
+SHARES = (0.05, 0.1, 0.15, 0.2, 0.3)
 VOLUMES = (3, 30, 300, 3000)
 LEARNING_DAYS, MONTH_DAYS = 28, 30
 WITHIN, LONGEST = 200, 1_000
