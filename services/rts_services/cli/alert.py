@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rts.errors import InputError
-from rts_services.cli.output import inert
+from rts_services.cli.output import inert, say
 
 if TYPE_CHECKING:
     from rts.alerts.client import Alerts, RuleState
@@ -28,10 +28,9 @@ def _alerts() -> "Alerts":
     return Alerts()
 
 
-def _say(message: str, alerts: "Alerts | None" = None) -> None:
-    print(inert(message), file=sys.stderr)
-    if alerts and not alerts.is_running():
-        _say("rts: no alerter is running, so alerts wait; run `rts up`, or `rts worker alerter`")
+def _warn_if_stopped(alerts: "Alerts") -> None:
+    if not alerts.is_running():
+        say("rts: no alerter is running, so alerts wait; run `rts up`, or `rts worker alerter`")
 
 
 def _seconds(option: str, duration: str | None) -> float | None:
@@ -99,9 +98,10 @@ def add(
     )
     with _alerts() as alerts:
         added = alerts.add(rule)
-        _say(f"Added {_summary(added)}", alerts)
+        say(f"Added {_summary(added)}")
+        _warn_if_stopped(alerts)
     for note in _unwatched(added):
-        _say(f"rts: {note}")
+        say(f"rts: {note}")
 
 
 @commands.command()
@@ -109,7 +109,7 @@ def remove(name: Name) -> None:
     """Remove a rule, with whatever it has not sent."""
     with _alerts() as alerts:
         alerts.remove(name)
-    _say(f"Removed {name}")
+    say(f"Removed {name}")
 
 
 @commands.command()
@@ -117,7 +117,8 @@ def test(name: Name) -> None:
     """Send a test message to a rule's receiver, and say whether it was taken."""
     with _alerts() as alerts:
         alerts.test(name)
-        _say("The test message was delivered", alerts)
+        say("The test message was delivered")
+        _warn_if_stopped(alerts)
 
 
 @commands.command("list")
@@ -132,7 +133,9 @@ def list_rules() -> None:
         else:
             for rule in rules:
                 print(inert(_summary(rule)), *(f"  {inert(line)}" for line in _details(rule)), sep="\n")
-        _say(f"{len(rules)} rule{'s' * (len(rules) != 1)}", alerts if rules else None)
+        say(f"{len(rules)} rule{'s' * (len(rules) != 1)}")
+        if rules:
+            _warn_if_stopped(alerts)
 
 
 def _summary(rule: "RuleState") -> str:

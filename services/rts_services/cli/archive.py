@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from rts_services.cli.output import say, whole_file
 from rts_services.cli.progress import progress
 from rts_services.cli.scope import takes_scope
 
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 archive_app = typer.Typer(help="Export, rescore or forget what the archive holds.", no_args_is_help=True)
 app.add_typer(archive_app, name="archive")
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 @archive_app.command()
@@ -34,12 +31,12 @@ def export(
 
     client, count = ArchiveClient(), 0
     total = client.archive.count(scope.filters(unscored=True))
-    opened = output.open("wb") if output else contextlib.nullcontext(sys.stdout.buffer)
+    opened = whole_file(output) if output else contextlib.nullcontext(sys.stdout.buffer)
     with opened as file, progress("Exporting") as show:
         for count, document in enumerate(client.export(scope), 1):
             file.write(msgspec.json.encode(document) + b"\n")
             show(count, max(count, total))
-    _say(f"Documents exported: {count:,}")
+    say(f"Documents exported: {count:,}")
 
 
 @archive_app.command()
@@ -51,7 +48,7 @@ def rescore(scope: "Scope") -> None:
     with progress("Rescoring") as show:
         done = ArchiveClient().rescore(scope, lambda now: show(now.checked, now.total))
     current = done.checked - done.rescored
-    _say(f"Rescored: {done.rescored:,}. Verdicts changed: {done.changed:,}. Already current: {current:,}.")
+    say(f"Rescored: {done.rescored:,}. Verdicts changed: {done.changed:,}. Already current: {current:,}.")
 
 
 @archive_app.command()
@@ -74,6 +71,6 @@ def forget(
         "excerpts in other results": removed.excerpts,
     }
     if not any(places.values()):
-        _say("Nothing is kept under that id or URL.")
+        say("Nothing is kept under that id or URL.")
         return
     print("Removed:", *(f"{count:>8,}  {place}" for place, count in places.items()), sep="\n")

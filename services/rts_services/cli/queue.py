@@ -3,7 +3,6 @@
 import functools
 import os
 import signal
-import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rts.errors import InputError
-from rts.names import folded_name
 from rts.records import Document, ProfileName, accept
 from rts_services.cli.inputs import AboutOption, AspectsOption, Inputs, TargetOption, reads_documents
-from rts_services.cli.output import FormatOption, Printer, WithTextOption
+from rts_services.cli.output import FormatOption, Printer, WithTextOption, say
+from rts_services.cli.scope import note_targets
 
 if TYPE_CHECKING:
     from rts.bus.connection import Bus
@@ -34,10 +33,6 @@ def _bus() -> "Bus":
     from rts.bus.connection import Bus
 
     return Bus()
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 @app.command()
@@ -70,7 +65,7 @@ def publish(
         )
     )
     opened = [(path, inputs.batches([path])) for path in paths]
-    say_once = functools.cache(_say)
+    say_once = functools.cache(say)
     upload = ResumableUpload(_bus(), wait, lambda error: say_once(f"rts: waiting up to {wait:g} s: {error}"))
     for_scoring()  # A stack on another machine learns of the names that were added here with no server.
     try:
@@ -85,7 +80,7 @@ def publish(
                     upload.flush()
         upload.finish()
     except BaseException:
-        _say(
+        say(
             f"rts: stopped after {upload.sent + upload.skipped:,} documents were published; "
             "run the same command again to publish the rest"
         )
@@ -95,7 +90,7 @@ def publish(
         said.append(f"{upload.skipped:,} more went in with a run that did not finish")
     if repeats := upload.sent - upload.accepted:
         said.append(f"{repeats:,} more were repeats, and get no second result")
-    _say("; ".join(said))
+    say("; ".join(said))
 
 
 @app.command()
@@ -145,7 +140,7 @@ def subscribe(
         min_intensity=min_intensity,
         after="now" if new else 0,
     ) as subscriber:
-        _note_unwatched(subscriber.filter.targets)
+        note_targets(subscriber.filter.targets, unwatched=True)
         output, heard = Output(printer, subscriber), time.monotonic()
         while count != 0:
             left = 1 if idle is None else heard + idle - time.monotonic()
@@ -156,15 +151,6 @@ def subscribe(
             elif idle is not None and left <= 1:
                 break
         output.finish()
-
-
-def _note_unwatched(targets: tuple[str, ...]) -> None:
-    from rts.watchlist import for_scoring
-
-    watched = {folded_name(name.name) for name in for_scoring()} if targets else set()
-    for target in targets:
-        if folded_name(target) not in watched:
-            _say(f"rts: note: {target!r} is not watched, so it counts only where a publisher asked about it")
 
 
 @app.command()
@@ -191,7 +177,7 @@ def replay(name: Name) -> None:
     from rts.bus import subscriptions
 
     subscriptions.replay(_bus(), name)
-    _say(f"{name!r} starts again from the oldest result retained")
+    say(f"{name!r} starts again from the oldest result retained")
 
 
 @subscriptions_app.command()
@@ -200,7 +186,7 @@ def delete(name: Name) -> None:
     from rts.bus import subscriptions
 
     subscriptions.delete(_bus(), name)
-    _say(f"Deleted {name!r}")
+    say(f"Deleted {name!r}")
 
 
 @dead_app.command("list")
@@ -217,7 +203,7 @@ def retry(ids: Ids = None, every: All = False) -> None:
     """Put dead letters back in the intake. With no ID, all of them."""
     from rts.bus import dead
 
-    _say(f"Dead letters put back in the intake: {dead.retry(_bus(), _chosen(ids, every or not ids)):,}")
+    say(f"Dead letters put back in the intake: {dead.retry(_bus(), _chosen(ids, every or not ids)):,}")
 
 
 @dead_app.command()
@@ -225,7 +211,7 @@ def drop(ids: Ids = None, every: All = False) -> None:
     """Delete dead letters for good."""
     from rts.bus import dead
 
-    _say(f"Dead letters dropped: {dead.drop(_bus(), _chosen(ids, every)):,}")
+    say(f"Dead letters dropped: {dead.drop(_bus(), _chosen(ids, every)):,}")
 
 
 def _chosen(ids: list[str] | None, every: bool) -> list[str] | None:

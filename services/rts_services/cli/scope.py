@@ -3,13 +3,15 @@
 import datetime
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rts.errors import InputError
+from rts.names import folded_name
 from rts.records import Label
+from rts_services.cli.output import say
 
 if TYPE_CHECKING:
     from rts.archive.scope import Scope
@@ -28,6 +30,19 @@ def _day(given: str | None) -> datetime.date | None:
         return datetime.date.fromisoformat(given)
     except ValueError:
         raise InputError(f"{given[:100]!r} is not a day; write it as 2026-12-31") from None
+
+
+def note_targets(targets: Sequence[str], *, unwatched: bool = False) -> None:
+    """Say which targets are aliases, and if asked which are not watched, since those may match nothing."""
+    from rts.watchlist import for_scoring, watched_as
+
+    watched = for_scoring() if targets else ()
+    for target in targets:
+        name = watched_as(target, watched)
+        if name and folded_name(name) != folded_name(target):
+            say(f"rts: note: results list the alias {target!r} as {name!r}; give that name to --target")
+        elif unwatched and not name:
+            say(f"rts: note: {target!r} is not watched, so it counts only where a publisher asked about it")
 
 
 def _scope(
@@ -53,6 +68,7 @@ def _scope(
 
     from rts.archive.scope import Scope
 
+    note_targets(target or ())
     return Scope(**given)
 
 

@@ -8,7 +8,7 @@ import typer
 
 from rts.errors import InputError
 from rts.records import Watched
-from rts_services.cli.output import inert
+from rts_services.cli.output import inert, say
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -18,10 +18,6 @@ commands = typer.Typer(help="Keep the names that every document is judged for.",
 app.add_typer(commands, name="watch")
 
 _MOST_DESCRIBED = 10
-
-
-def _say(message: str) -> None:
-    print(inert(message), file=sys.stderr)
 
 
 @commands.command()
@@ -60,15 +56,15 @@ def add(
     for line in (
         map(_described, added) if len(added) <= _MOST_DESCRIBED else [f"Watching {len(added):,} names"]
     ):
-        _say(line)
+        say(line)
     _say_where(watch_list.server)
 
 
 def _say_where(server: str | None) -> None:
     if server:
-        _say(f"In force at {server}")
+        say(f"In force at {server}")
     else:
-        _say("Saved for `rts score`, `rts report` and `rts up`. For a stack elsewhere, set RTS_REDIS_URL")
+        say("Saved for `rts score`, `rts report` and `rts up`. For a stack elsewhere, set RTS_REDIS_URL")
 
 
 def _given(names: list[str]) -> Iterator[dict[str, Any]]:
@@ -129,5 +125,5 @@ def remove(names: Annotated[list[str], typer.Argument(metavar="NAME")]) -> None:
 
     with WatchList() as watch_list:
         watch_list.remove(*names)
-    _say(f"Removed {'; '.join(names)}")
+    say(f"Removed {'; '.join(names)}")
     _say_where(watch_list.server)

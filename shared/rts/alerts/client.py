@@ -1,6 +1,7 @@
 """Adding, listing, testing and removing rules."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import msgspec
@@ -14,7 +15,7 @@ from rts.bus.connection import Bus
 from rts.errors import InputError
 from rts.names import folded_name
 from rts.settings import Settings
-from rts.watchlist import WatchList
+from rts.watchlist import WatchList, watched_as
 
 MAX_RULES = 200
 ALERTER = "alerter"
@@ -68,7 +69,8 @@ class Alerts:
     def add(self, rule: Rule) -> RuleState:
         """It applies to results from now on. Adding it again can change its receiver, digest or `max_age`."""
         receiver = Receiver(rule.to)
-        new = rules.checked(rule, receiver, remote=self._remote, after=self._bus.state().scored)
+        named = msgspec.structs.replace(rule, target=self._names_for(rule.target))
+        new = rules.checked(named, receiver, remote=self._remote, after=self._bus.state().scored)
         if self._remote:
             receiver.check_address(self._networks)
         stored = b""
@@ -107,6 +109,12 @@ class Alerts:
     def is_running(self) -> bool:
         """Whether an alerter runs. Without one, rules wait."""
         return any(member.role == ALERTER for member in registry.members(self._bus))
+
+    def _names_for(self, targets: str | Sequence[str] | None) -> Sequence[str]:
+        """An alias stands for its watched name."""
+        watched = self._watch_list.read()
+        given = [targets] if isinstance(targets, str) else targets or ()
+        return [watched_as(target, watched) or target for target in given]
 
     def _find(self, name: str) -> StoredRule | None:
         return next((rule for rule, _ in store.read_rules(self._bus) if rule.name == name), None)

@@ -76,6 +76,13 @@ def keyed(names: Names) -> dict[str, Watched]:
     return {folded_name(name.name): name for name in names}
 
 
+def watched_as(target: str, names: Names) -> str | None:
+    """The watched name that `target` is, or is an alias of. Results show only the name."""
+    by_alias = {folded_name(alias): name for name in names for alias in name.aliases}
+    found = (by_alias | keyed(names)).get(folded_name(target))
+    return found.name if found else None
+
+
 def _merged(old: Watched, new: Watched) -> Watched:
     def union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, map(str.strip, first + second))))

@@ -17,6 +17,7 @@ from rts.bus import leases, subscriptions
 from rts.bus.publisher import Publisher
 from rts.errors import InputError, UnavailableError
 from rts.records import Result, Target
+from rts.watchlist import WatchList
 from rts_services import alerter, logs, metrics
 from tests.receivers import MailServer, Webhook
 from tests.servers import wait_for
@@ -97,6 +98,16 @@ def test_a_rule_sends_each_new_match_once(bench, alerts, hook):
         settled(alerts, matched=2, repeats=1, sent=1, waiting=0)
     assert (body["rule"], body["kind"], ids_in(hook.bodies)) == ("acme", "match", [wanted.id])
     assert body["posts"][0]["quote"] == wanted.text and body["posts"][0]["targets"][0]["label"] == "negative"
+
+
+def test_an_alias_stands_for_its_watched_name(bench, hook, tmp_path):
+    settings = msgspec.structs.replace(bench.settings, home=tmp_path)
+    with WatchList(settings) as watch_list, Alerts(settings) as alerts:
+        watch_list.add("Acme|ACME Corp")
+        assert alerts.add(Rule("alias", hook.url, target="acme corp")).unwatched == []
+    commit(bench, [post()])
+    with running(bench):
+        assert hook.wait()[0]["posts"][0]["targets"][0]["name"] == "Acme"
 
 
 def test_a_flood_becomes_digests_that_count_every_match(bench, alerts, hook):
