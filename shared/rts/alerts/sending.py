@@ -21,6 +21,8 @@ from rts.reports.themes import themes_of
 
 # Slack takes one message a second.
 CHAT_PAUSE_SECONDS = 1
+# How long news of a rise waits for OpenSearch, which has its older posts and the model for its themes.
+RISE_WAIT_SECONDS = 120
 
 
 class Sender:
@@ -30,6 +32,7 @@ class Sender:
         self, store: Store, private_networks: Sequence[Network], version: Callable[[], Version]
     ) -> None:
         self._store, self._networks, self._version = store, private_networks, version
+        self._waiting_since: dict[str, float] = {}  # By rule, while OpenSearch fails it
 
     def send_next(self, rule: StoredRule) -> bool:
         """False if nothing is due. Raises UnavailableError on a failure, once that is recorded."""
@@ -62,8 +65,10 @@ class Sender:
             found = results_at(self._store.bus, f"alert {message.id}", message.positions)
             results = [each.result for each in found if each]
             themes = self._complaints(results, message.brand) if message.brand and results else []
+            self._waiting_since.pop(rule.id, None)
         except RtsError:
-            if not message.rise:  # News of a rise cannot wait for the archive.
+            since = self._waiting_since.setdefault(rule.id, time.monotonic())
+            if not message.rise or time.monotonic() < since + RISE_WAIT_SECONDS:
                 raise
         if not (results or message.rise or message.count > 1):
             return None

@@ -9,7 +9,7 @@ import time
 import msgspec
 import pytest
 
-from rts.alerts import outbox, reading
+from rts.alerts import outbox, reading, sending
 from rts.alerts.client import Alerts
 from rts.alerts.rules import Rule
 from rts.alerts.store import Store, read_rules
@@ -194,7 +194,10 @@ def test_adding_a_rule_again_changes_only_its_receiver(bench, alerts, hook, monk
     assert bench.redis.keys("rts:alerts*") == [b"rts:alerts-reader"]
 
 
-def test_a_rise_ignores_old_posts_and_copies_and_alarms_once_across_restarts(bench, alerts, hook):
+def test_a_rise_ignores_old_posts_and_copies_and_alarms_once_across_restarts(
+    bench, alerts, hook, monkeypatch
+):
+    monkeypatch.setattr(sending, "RISE_WAIT_SECONDS", 0)
     alerts.add(Rule("brands", hook.url, rise=True))
     usual = [
         post("positive" if n % 5 else "negative", brand) for n in range(300) for brand in ("Acme", "Zed")
@@ -217,6 +220,17 @@ def test_a_rise_ignores_old_posts_and_copies_and_alarms_once_across_restarts(ben
     (body,) = hook.bodies
     assert (body["kind"], body["rise"]["brand"]) == ("rise", "Acme") and crisis[0].id in ids_in([body])
     assert body["rise"]["usual_share"] == pytest.approx(0.2, abs=0.01) and alerts.list()[0].brands[0].rising
+
+
+def test_a_rise_waits_a_while_for_its_themes_and_then_goes_without(bench, alerts, hook, monkeypatch):
+    alerts.add(Rule("brands", hook.url, rise=True))
+    commit(bench, [post("positive") for _ in range(40)] + [post() for _ in range(10)])
+    with running(bench):
+        wait_for(lambda: alerts.list()[0].failure)
+        assert hook.bodies == []
+        monkeypatch.setattr(sending, "RISE_WAIT_SECONDS", 0)
+        (body,) = hook.wait()
+    assert body["posts"] and body["rise"]["themes"] == []
 
 
 def test_an_alerter_that_lost_the_lead_saves_nothing(bench, alerts, hook):
