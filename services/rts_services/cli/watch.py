@@ -74,7 +74,7 @@ def _given(names: list[str]) -> Iterator[dict[str, Any]]:
     yield from ({"name": name} for name in names if name != "-")
     if "-" in names:
         try:
-            lines = sys.stdin.buffer.read().decode("utf-8-sig").split("\n")
+            lines = [line.decode("utf-8-sig") for line in sys.stdin.buffer.read().splitlines()]
         except UnicodeDecodeError:
             raise InputError("standard input is not UTF-8; convert it") from None
         for line in filter(None, map(str.strip, lines)):
