@@ -26,6 +26,7 @@ _FILLERS = _DEMONSTRATIVES | {"the", "a", "an", "my", "our", "their", "its", "of
 # These name a side of something else: "sound quality" is about the sound.
 _FACETS = frozenset(
     {"quality", "life", "level", "process", "experience", "issue", "problem", "area", "system"}
+    | {"handling", "policy", "situation"}
 )
 # These stand for the subject, whatever that is. They are too vague to have synonyms.
 _ANY_SUBJECT = frozenset(

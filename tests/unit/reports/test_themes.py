@@ -25,6 +25,11 @@ def test_wordings_of_one_thing_are_one_theme_and_other_things_stay_apart(report_
     assert listed(report_on(results).complaints) == expected
 
 
+def test_a_side_of_a_thing_joins_its_synonyms_even_as_the_commonest_wording(report_on):
+    results = faulting(baggage_handling=5, bags=3, luggage=2)
+    assert listed(report_on(results).complaints) == [("baggage handling", 10)]
+
+
 def test_a_document_counts_once_for_each_side_of_a_theme(report_on):
     report = report_on([result("A torn [-seat], filthy [-seats], a hard [-seat], one fine [+seat].")])
     assert (listed(report.complaints), listed(report.praise)) == ([("seat", 1)], [("seat", 1)])
