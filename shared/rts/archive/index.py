@@ -29,22 +29,17 @@ class Index:
 
     def formats(self) -> dict[str, int]:
         """The format of each index that holds this one's entries: an older one too, during an upgrade."""
+        # One request answers everything, since an archiver could make the index between two.
         with outages():
-            found = self.client.indices.get_mapping(
-                index=[self.name, *self._older], ignore_unavailable=True, filter_path="*.mappings._meta"
-            )
-        formats = {name: index["mappings"]["_meta"].get("format", 0) for name, index in found.items()}
-        if not all(formats.values()) or (not formats and self._is_taken()):
-            raise StoreError(f"the index {self.name} is not an RTS archive; rename or delete it")
+            found = self.client.indices.get_mapping(index=[self.name, *self._older], ignore_unavailable=True)
+        formats = {name: index["mappings"].get("_meta", {}).get("format", 0) for name, index in found.items()}
+        if foreign := next((name for name, stored in formats.items() if not stored), None):
+            raise StoreError(f"the index {foreign} is not an RTS archive; rename or delete it")
         if (stored := max(formats.values(), default=0)) > self._format:
             raise StoreError(
                 f"{self.name} has format {stored}; this release reads {self._format}. Upgrade RTS"
             )
         return formats
-
-    def _is_taken(self) -> bool:
-        with outages():
-            return bool(self.client.indices.exists(index=self.name))
 
     def create(self) -> None:
         """Make the index, unless it is there, and have the alias name it alone."""

@@ -126,6 +126,12 @@ def test_a_newer_format_is_refused(archive, client):
         Archive(client, "test-absent").summary()
 
 
+def test_another_programs_index_is_left_alone(archive, client):
+    client.indices.create(index=(name := f"{archive.name}-foreign"))
+    with pytest.raises(StoreError, match=f"{name} is not an RTS archive"):
+        Archive(client, name).create()
+
+
 def test_the_archiver_loses_nothing_to_a_full_disk_or_a_deleted_index(
     archive, archiving, client, bus, commit, caplog
 ):
