@@ -45,6 +45,9 @@ def test_marks_cover_only_the_marked_words(pieces):
     ("text", "expected", "marked"),
     [
         ("Nice. The  [battery] [life] is poor. Really.", "The battery life is poor.", "battery life"),
+        ("Sigh. [Acme], Inc. lost it. Really.", "Acme, Inc. lost it.", "Acme"),
+        ("Sigh. [Acme] [Ltd]. lost it. Really.", "Acme Ltd. lost it.", "Acme Ltd"),
+        ("Sigh. Dr. J. Doe likes [it]... Really.", "Dr. J. Doe likes it...", "it"),
         ("很好。[电][池]不耐用！再见。", "电池不耐用！", "电池"),
     ],
 )

@@ -1,6 +1,7 @@
 """`rts search`: the strongest views for and against a subject, side by side."""
 
 import itertools
+import json
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -31,24 +32,19 @@ def search(
     """Show the strongest views for and against a subject, among the documents that the queue has scored."""
     import msgspec
 
-    from rts.archive.store import Archive
-    from rts.archive.views import opposing
-    from rts.casebase.opensearch import connect
-    from rts.classifier import Classifier
-    from rts.settings import Settings
+    from rts.archive.client import ArchiveClient
+    from rts_services.cli.output import say
 
-    archive = Archive(connect(Settings.from_env().url("opensearch")))
-    summary = archive.summary()
-    views = opposing(archive, Classifier(watched=()), " ".join(query), scope, limit)
+    client = ArchiveClient()
+    summary = client.archive.summary()
+    views = client.search(" ".join(query), scope, limit)
     apart = "" if views.together or not views.matches else ", with the words far apart"
-    print(f"Matches: {views.matches:,} of {summary.documents:,} archived documents{apart}.", file=sys.stderr)
+    say(f"Matches: {views.matches:,} of {summary.documents:,} archived documents{apart}.")
     if refused := sum(summary.refused.values()):
-        print(f"Not searched: {refused:,} that OpenSearch refused; see the archiver's log.", file=sys.stderr)
+        say(f"Not searched: {refused:,} that OpenSearch refused; see the archiver's log.")
     if (format or ("table" if sys.stdout.isatty() else "jsonl")) == "table":
         _print_table(views)
         return
-    import json
-
     for side, found in (("positive", views.positive), ("negative", views.negative)):
         for view in found:
             print(json.dumps({"label": side} | msgspec.to_builtins(view)))

@@ -22,7 +22,10 @@ HIGHLIGHT = {
 }
 
 _MARKED = re.compile(f"{MARK}([^{UNMARK}]*){UNMARK}")
-_ENDS = re.compile(r"""[.!?…؟]+["'”’)]*\s+|[。！？]+[」』”）]*\s*|\n\s*\n\s*""")
+# The full stop of an initial, a title or a company's legal form ends no sentence.
+_SHORTENED = ("[A-Z]", "[DM]r", "Mrs", "St", "Co", "Corp", "Inc", "Ltd")
+_STOP = "(?:[!?…؟]|" + "".join(rf"(?<!\b{word})" for word in _SHORTENED) + r"\.)"
+_ENDS = re.compile(rf"""{_STOP}+["'”’)]*\s+|[。！？]+[」』”）]*\s*|\n\s*\n\s*""")
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SPACE = re.compile(r"\s+")
 
@@ -53,13 +56,23 @@ def around(text: str, spans: Sequence[Span], *, one_sentence: bool = False) -> P
     first, last = _densest(text, spans) if spans else (0, 0)
     start, cut_before = _start(text, first)
     end, cut_after = _end(text, last, one_sentence)
+    return _cut(text, spans, (start, end), cut_before, cut_after)
+
+
+def whole(text: str, spans: Sequence[Span]) -> Passage:
+    start = len(text) - len(text.lstrip())
+    return _cut(text, spans, (start, start + len(text.strip())), cut_before=False, cut_after=False)
+
+
+def _cut(text: str, spans: Sequence[Span], span: Span, cut_before: bool, cut_after: bool) -> Passage:
+    start, end = span
     opening = "…" if cut_before else ""
 
     def place(offset: int) -> int:
         return len(opening + _SPACE.sub(" ", text[start:offset]))
 
     marks = tuple((place(a), place(b)) for a, b in spans if start <= a < b <= end)
-    return Passage(opening + _SPACE.sub(" ", text[start:end]) + "…" * cut_after, marks, (start, end))
+    return Passage(opening + _SPACE.sub(" ", text[start:end]) + "…" * cut_after, marks, span)
 
 
 def _densest(text: str, spans: Sequence[Span]) -> Span:
@@ -86,7 +99,7 @@ def _start(text: str, mark: int) -> tuple[int, bool]:
 def _end(text: str, mark: int, one_sentence: bool) -> tuple[int, bool]:
     """As `_start`. A passage ends with its paragraph at the latest."""
     after, *later = _PARAGRAPH.split(text[mark : mark + AFTER], 1)
-    stops = [stop.end() for stop in _ENDS.finditer(after)]
+    stops = [stop.end() - mark for stop in _ENDS.finditer(text, mark, mark + len(after))]
     is_whole = bool(later) or mark + AFTER >= len(text)
     if stops and (one_sentence or not is_whole):
         after = after[: stops[0 if one_sentence else -1]]

@@ -16,6 +16,7 @@ from rts.records import Result, Span, Target
 Sort = Literal["newest", "oldest", "negative", "positive"]
 
 MAX_POSTS = 200
+SHORT_CHARACTERS = 280
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -91,7 +92,7 @@ def whole_post(archive: Archive, key: str, timezone: str = "UTC") -> WholePost |
     hits = archive.search({"query": {"ids": {"values": [entries.keyword(key)]}}})[0]["hits"]["hits"]
     if not hits or "refused" in (source := hits[0]["_source"]):
         return None
-    return WholePost(result=entries.result_of(source), **_source(source, zone))
+    return WholePost(result=entries.result_of(source), **source_of(source, zone))
 
 
 def _order(scope: Scope, sort: Sort) -> list[dict[str, Any]]:
@@ -122,7 +123,8 @@ def _read_cursor(cursor: str, sort: Sort) -> list[Any]:
     return values
 
 
-def _source(source: dict[str, Any], zone: datetime.tzinfo) -> dict[str, Any]:
+def source_of(source: dict[str, Any], zone: datetime.tzinfo) -> dict[str, Any]:
+    """The fields of a Source, from those of an entry."""
     date = day_in(zone, source["published"] / 1000, source["dated"])
     place = {name: source[name] for name in ("key", "site", "channel")}
     return place | {"date": date, "undated": source["dated"] == "none"}
@@ -136,7 +138,7 @@ def _post(hit: dict[str, Any], scope: Scope) -> Post:
     target = next((each for each in wanted if scope.label in (None, each.label)), None)
     passage = _reason(result, target, _aspect_spans(result, scope) or passages.marked_in(hit)[1])
     return Post(
-        **_source(source, scope.zone),
+        **source_of(source, scope.zone),
         **{name: source[name] for name in ("id", "title", "url", "language")},
         label=(target or result).label,
         score=(target or result).score,
@@ -155,7 +157,9 @@ def _aspect_spans(result: Result, scope: Scope) -> list[Span]:
 
 
 def _reason(result: Result, target: Target | None, asked: list[Span]) -> passages.Passage:
-    """Around what was asked for, or else the target's name, or else the sentence that weighed most."""
+    """All of a short text. Of any other, what was asked for, or else the target, or what weighed most."""
+    if len(result.text) <= SHORT_CHARACTERS:
+        return passages.whole(result.text, asked or (target.spans if target else []))
     if asked:
         return passages.around(result.text, asked)
     sign = -1 if ((target or result).score or 0) < 0 else 1

@@ -4,15 +4,14 @@ A glowing review may still damn the battery. So the archive only proposes docume
 and the sentence that does is then judged, with the query's words as its target.
 """
 
-import datetime
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from rts.archive import matching, passages
-from rts.archive.dates import day_in
 from rts.archive.matching import Query
 from rts.archive.passages import Passage
+from rts.archive.posts import Source, source_of
 from rts.archive.scope import Scope
 from rts.archive.store import Archive
 from rts.errors import InputError
@@ -26,11 +25,12 @@ MAX_VIEWS = 50
 CANDIDATES = 50
 
 _ORDERS = ({"score": "desc"}, {"score": "asc"}, {"_score": "desc"})
+_COPIED = ("id", "title", "url", "language")
 
 Hit = dict[str, Any]
 
 
-class View(msgspec.Struct, frozen=True, kw_only=True):
+class View(Source, frozen=True, kw_only=True):
     """`score` is the passage's view of the subject. `exact` says that it has the query as a phrase.
 
     `marks` are code-point spans in `passage`, and `span` is the passage's place in the document's text.
@@ -42,11 +42,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     span: Span
     exact: bool
     id: str | int
-    key: str
     title: str | None
     url: str | None
-    site: str | None
-    date: datetime.date
+    language: str | None
     document_label: Label
 
 
@@ -101,7 +99,7 @@ def _candidates(archive: Archive, match: Query, filters: list[Query]) -> list[Hi
         "query": {"ids": {"values": list(keys.values())}},
         "size": len(keys),
         "highlight": passages.HIGHLIGHT | {"highlight_query": match},
-        "_source": ["id", "title", "url", "site", "published", "dated", "label"],
+        "_source": [*_COPIED, "key", "site", "channel", "published", "dated", "label"],
     }
     hits: list[Hit] = archive.search(chosen)[0]["hits"]["hits"]
     return hits
@@ -135,8 +133,7 @@ def _view(hit: Hit, passage: Passage, score: float, scope: Scope, exact: bool) -
         marks=list(passage.marks),
         span=passage.span,
         exact=exact,
-        key=hit["_id"],
-        date=day_in(scope.zone, source["published"] / 1000, source["dated"]),
         document_label=source["label"],
-        **{name: source[name] for name in ("id", "title", "url", "site")},
+        **source_of(source, scope.zone),
+        **{name: source[name] for name in _COPIED},
     )

@@ -31,7 +31,7 @@ def ids(archive):
     return lambda **filters: sorted(post.id for post in list_posts(archive, Scope(**filters)).posts)
 
 
-def test_a_label_is_toward_the_target_and_a_declared_target_counts(archive, keep, ids):
+def test_a_label_is_toward_the_target_and_a_declared_target_counts(archive, keep, ids, monkeypatch):
     text = "Lovely holiday. Acme lost our Bags. Superb hotel."
     bags = Aspect("Bags", (30, 34), "negative", -0.9, "Acme")
     hotel = Aspect("hotel", (43, 48), "positive", 0.9)
@@ -63,6 +63,8 @@ def test_a_label_is_toward_the_target_and_a_declared_target_counts(archive, keep
         posts = list_posts(archive, Scope(**filters), "negative").posts
         return {p.id: (p.label, p.passage, [p.passage[a:b] for a, b in p.marks]) for p in posts}
 
+    assert shown(aspect="hotel") == {1: ("positive", text, ["hotel"])}
+    monkeypatch.setattr("rts.archive.posts.SHORT_CHARACTERS", 0)
     assert shown(target="Acme", label="negative") == {
         1: ("negative", "Acme lost our Bags. Superb hotel.", ["Acme"]),
         3: ("negative", "It was bad.", []),
