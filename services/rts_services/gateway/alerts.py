@@ -1,6 +1,5 @@
 """The alert rules."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -11,7 +10,8 @@ from rts.alerts.client import Alerts, RuleState, UnknownRuleError
 from rts.alerts.rules import Rule
 from rts.errors import InputError
 from rts_services.gateway.backend import TheBackend
-from rts_services.gateway.replies import answer, reply, schema
+from rts_services.gateway.bodies import body_of
+from rts_services.gateway.replies import answer, not_found_on, reply, schema
 
 MAX_BODY_BYTES = 100_000
 
@@ -32,10 +32,8 @@ def _alerts(backend: TheBackend) -> Iterator[Alerts]:
 
 
 async def _rule(request: Request) -> Rule:
-    body = bytearray()
-    async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
-            raise HTTPException(413, f"a rule is at most {MAX_BODY_BYTES:,} bytes")
+    too_large = HTTPException(413, f"a rule is at most {MAX_BODY_BYTES:,} bytes")
+    body = await body_of(request, MAX_BODY_BYTES, too_large)
     try:
         return msgspec.json.decode(body, type=Rule)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -74,20 +72,12 @@ def add_alert(alerts: TheAlerts, rule: Annotated[Rule, Depends(_rule)]) -> Respo
 @router.post("/alerts/{name:path}/test", status_code=204, responses={404: _UNKNOWN})
 def test_alert(alerts: TheAlerts, name: Name) -> None:
     """Send a test message to the rule's receiver. The answer is 503 if it was not delivered."""
-    with _if_known():
+    with not_found_on(UnknownRuleError):
         alerts.test(name)
 
 
 @router.delete("/alerts/{name:path}", status_code=204, responses={404: _UNKNOWN})
 def remove_alert(alerts: TheAlerts, name: Name) -> None:
     """Remove a rule, with whatever it has not sent."""
-    with _if_known():
+    with not_found_on(UnknownRuleError):
         alerts.remove(name)
-
-
-@contextlib.contextmanager
-def _if_known() -> Iterator[None]:
-    try:
-        yield
-    except UnknownRuleError as error:
-        raise HTTPException(404, str(error)) from None

@@ -1,4 +1,4 @@
-"""What the routes share: the two servers, and a classifier on the version that the workers use."""
+"""What the routes share: the queue, the archive and the watch list."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -7,7 +7,6 @@ from fastapi import Depends, Request
 
 from rts.archive.client import ArchiveClient
 from rts.bus.connection import Bus
-from rts.classifier import Classifier
 from rts.settings import Settings
 
 
@@ -18,10 +17,6 @@ class Backend:
         self.streams = 0
         self.client = ArchiveClient(settings)
         self.archive, self.watch_list = self.client.archive, self.client.watch_list
-
-    def classifier(self) -> Classifier:
-        """With no watch list. The client's classifier has it."""
-        return Classifier(version=self.client.version())
 
 
 async def _backend(request: Request) -> Backend:

@@ -3,9 +3,8 @@
 import hashlib
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Path, Query, Response
+from fastapi import APIRouter, Query, Response
 
-from rts.archive import posts
 from rts.archive.rescore import rescore_copies
 from rts.bus import case_changes
 from rts.bus.case_changes import Change
@@ -14,10 +13,12 @@ from rts.errors import InputError, UnavailableError
 from rts.names import folded_name
 from rts.records import Result, Review
 from rts_services.gateway.backend import Backend, TheBackend
+from rts_services.gateway.queries import Key, archived
 from rts_services.gateway.replies import answer, reply
 
-Key = Annotated[str, Path(description="From a post or a view.", examples=["0123456789abcdef" * 2])]
 Toward = Annotated[str | None, Query(description="The verdict toward this name, and not the document's.")]
+
+WAIT_SECONDS = 90  # A new version of the case base takes seconds, and far longer on a busy machine.
 
 router = APIRouter(
     prefix="/posts/{key}/correction",
@@ -41,7 +42,7 @@ def correct(
     The text becomes one of your cases, in the domain `corrections`, and is kept until you undo the correction
     or forget the document.
     """
-    result = _stored(backend, key)
+    result = archived(backend, key).result
     name = _counted_name(result, target) if target else None
     if result.profile == "paper" or not result.text.strip():
         raise InputError("a document with no text, or in the paper profile, cannot be corrected")
@@ -52,14 +53,8 @@ def correct(
 @router.delete("")
 def undo_correction(backend: TheBackend, key: Key, target: Toward = None) -> Response:
     """Undo a correction, if there is one."""
-    result = _stored(backend, key)
+    result = archived(backend, key).result
     return _apply(backend, key, result, Change(remove_ids=[_case_id(result, target)]))
-
-
-def _stored(backend: Backend, key: str) -> Result:
-    if not (post := posts.whole_post(backend.archive, key)):
-        raise HTTPException(404, "the archive has no such document; it may have expired or been forgotten")
-    return post.result
 
 
 def _counted_name(result: Result, target: str) -> str:
@@ -76,10 +71,10 @@ def _case_id(result: Result, target: str | None) -> str:
 
 
 def _apply(backend: Backend, key: str, result: Result, change: Change) -> Response:
-    if not case_changes.submit(backend.bus, change):
+    if not case_changes.submit(backend.bus, change, WAIT_SECONDS):
         raise UnavailableError(
             "the change is kept, but the case base has not taken it yet; "
             "see that `rts up` or `rts worker casebase` is running, and send it again"
         )
     rescore_copies(backend.archive, backend.client.classifier(), result)
-    return reply(_stored(backend, key))
+    return reply(archived(backend, key).result)

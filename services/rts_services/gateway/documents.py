@@ -9,12 +9,12 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from rts.bus import intake
-from rts.classifier import Classifier
 from rts.errors import InputError
 from rts.readers.items import parse_json
 from rts.readers.nested import documents_in
 from rts.records import Document, Result
 from rts_services.gateway.backend import Backend, TheBackend
+from rts_services.gateway.bodies import body_of
 from rts_services.gateway.replies import answer, reply, schema
 
 
@@ -85,13 +85,8 @@ async def publish(request: Request, backend: TheBackend) -> Response:
 async def score(request: Request, backend: TheBackend) -> Response:
     """Score at once, with the workers' version and watch list. Nothing is published or kept."""
     documents, many = await _read(request, SCORE)
-    results = await run_in_threadpool(lambda: _score(backend, documents))
+    results = await run_in_threadpool(lambda: list(backend.client.classifier().score_many(documents)))
     return reply(results if many else results[0])
-
-
-def _score(backend: Backend, documents: list[Document]) -> list[Result]:
-    classifier = Classifier(version=backend.classifier().version, watched=backend.watch_list.read())
-    return list(classifier.score_many(documents))
 
 
 def _publish(backend: Backend, documents: list[Document]) -> Receipt:
@@ -102,19 +97,6 @@ def _publish(backend: Backend, documents: list[Document]) -> Receipt:
 
 def _too_large(limits: Limits) -> HTTPException:
     return HTTPException(413, f"the limit is {limits}; send less at a time")
-
-
-async def body_of(request: Request, most_bytes: int, too_large: HTTPException) -> bytes:
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise HTTPException(415, "the body must not be compressed; send it without Content-Encoding")
-    if int(request.headers.get("content-length", 0)) > most_bytes:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most_bytes:
-            raise too_large
-    return bytes(body)
 
 
 async def _read(request: Request, limits: Limits) -> tuple[list[Document], bool]:

@@ -12,11 +12,19 @@ from rts.bus import status
 from rts.errors import InputError
 from rts.records import Result
 from rts.reports.trends import MAX_SERIES, By, Trends, over_time
-from rts_services.gateway.backend import TheBackend
+from rts_services.gateway.backend import Backend, TheBackend
 from rts_services.gateway.replies import answer, reply
 from rts_services.gateway.scope import InScope, Timezone
 
+Key = Annotated[str, Path(description="From a post or a view.", examples=["0123456789abcdef" * 2])]
+
 router = APIRouter()
+
+
+def archived(backend: Backend, key: str, timezone: str = "UTC") -> posts.WholePost:
+    if not (post := posts.whole_post(backend.archive, key, timezone)):
+        raise HTTPException(404, "the archive has no such document; it may have expired or been forgotten")
+    return post
 
 
 @router.get("/search", tags=["Archive"], responses={200: answer("Each side, strongest first.", Views)})
@@ -45,15 +53,9 @@ def list_posts(
 
 
 @router.get("/posts/{key}", tags=["Archive"], responses={200: answer("With its result.", posts.WholePost)})
-def whole_post(
-    backend: TheBackend,
-    key: Annotated[str, Path(description="From a post or a view.", examples=["0123456789abcdef" * 2])],
-    timezone: Timezone = "UTC",
-) -> Response:
+def whole_post(backend: TheBackend, key: Key, timezone: Timezone = "UTC") -> Response:
     """Fetch one whole document."""
-    if not (post := posts.whole_post(backend.archive, key, timezone)):
-        raise HTTPException(404, "the archive has no such document; it may have expired or been forgotten")
-    return reply(post)
+    return reply(archived(backend, key, timezone))
 
 
 @router.get("/counts", tags=["Archive"], responses={200: answer("One page, and the total.", ranking.Ranking)})

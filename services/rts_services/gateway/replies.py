@@ -1,9 +1,11 @@
 """msgspec records as HTTP replies, and as the schemas of the OpenAPI document."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from fastapi import Response
+from fastapi import HTTPException, Response
 
 _REF = "#/components/schemas/{name}"
 # Filled as the routes are declared.
@@ -29,3 +31,12 @@ def schema(kind: Any) -> dict[str, Any]:
 def answer(description: str, kind: Any = Problem) -> dict[str, Any]:
     """An entry of a route's `responses`."""
     return {"description": description, "content": {"application/json": {"schema": schema(kind)}}}
+
+
+@contextlib.contextmanager
+def not_found_on(kind: type[Exception]) -> Iterator[None]:
+    """Answer 404 with the message of this kind of error."""
+    try:
+        yield
+    except kind as error:
+        raise HTTPException(404, str(error)) from None

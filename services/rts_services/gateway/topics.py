@@ -1,7 +1,5 @@
 """Topics out: event streams, and the named subscriptions behind them."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
@@ -13,7 +11,7 @@ from rts.errors import InputError
 from rts.records import Result
 from rts_services.gateway import streams
 from rts_services.gateway.backend import TheBackend
-from rts_services.gateway.replies import answer, reply, schema
+from rts_services.gateway.replies import answer, not_found_on, reply, schema
 
 router = APIRouter(tags=["Topics"])
 
@@ -117,20 +115,12 @@ def acknowledge(
 @router.post("/subscriptions/{name:path}/replay", status_code=204, responses={404: _UNKNOWN})
 def replay(backend: TheBackend, name: Name) -> None:
     """Move a subscription back to the oldest result retained."""
-    with _if_known():
+    with not_found_on(InputError):
         subscriptions.replay(backend.bus, name)
 
 
 @router.delete("/subscriptions/{name:path}", status_code=204, responses={404: _UNKNOWN})
 def delete_subscription(backend: TheBackend, name: Name) -> None:
     """Forget a subscription, and let go of the results that were kept for it."""
-    with _if_known():
+    with not_found_on(InputError):
         subscriptions.delete(backend.bus, name)
-
-
-@contextlib.contextmanager
-def _if_known() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise HTTPException(404, str(error)) from None

@@ -9,8 +9,8 @@ from rts.errors import InputError
 from rts.readers.items import parse_json
 from rts.records import Watched
 from rts_services.gateway.backend import Backend, TheBackend
-from rts_services.gateway.documents import body_of
-from rts_services.gateway.replies import answer, reply, schema
+from rts_services.gateway.bodies import body_of
+from rts_services.gateway.replies import answer, not_found_on, reply, schema
 
 MAX_BYTES = 5_000_000
 
@@ -58,10 +58,8 @@ async def replace_watched(request: Request, backend: TheBackend) -> Response:
 @router.delete("/watch/{name:path}", status_code=204, responses={404: answer("This name is not watched.")})
 def remove_watched(backend: TheBackend, name: Annotated[str, Path(examples=["Quillo"])]) -> None:
     """Stop watching a name. Results that exist keep their verdicts on it."""
-    try:
+    with not_found_on(InputError):
         backend.watch_list.remove(name)
-    except InputError as error:
-        raise HTTPException(404, str(error)) from None
 
 
 async def _add(request: Request, backend: Backend, *, replace: bool) -> Response:
