@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from rts.records import with_title
 from tests.gateway_client import link_of
 from tests.integration.gateway.browsing import (
     MARKUP,
+    choose,
     expect_listed,
     field,
     paste_in,
@@ -61,6 +63,10 @@ def test_every_match_is_listed_however_much_is_published_elsewhere(page, store, 
     expect_listed(page, 95)
     expect(texts).to_have_text(["The newest", *first[:49]])
 
+    page.locator("#tabs").get_by_role("link", name="Breakdown").click()
+    page.go_back()
+    expect(texts).to_have_text(["The newest", *first[:49]])
+
     page.get_by_role("link", name="Next page").click()
     expect(page.locator("#posts .pages")).to_contain_text("51\N{EN DASH}95 of 95")
     assert sorted(first[:49] + texts.all_text_contents()) == sorted(f"Post {n}" for n in range(94))
@@ -101,7 +107,8 @@ def test_the_filters_live_in_the_address_and_a_label_is_toward_the_brand(
     page.go_back()
     expect_listed(page, 7)
     expect(field(page, "Site")).to_have_value("")
-    field(page, "To").focus()
+    choose(page, "Dates", "Custom")
+    tab_to(page, field(page, "To"))
     page.keyboard.type("12212026")
     expect_listed(page, 1)
     with page.expect_download() as download:
@@ -151,9 +158,44 @@ def test_the_chart_is_read_by_keyboard_and_keeps_a_date_on_its_day(browser, stac
         page.keyboard.press("Enter")
         expect(page.locator("#posts time")).to_have_text(["22 Dec 2026"] * 2)
 
-        field(page, "Time zone").select_option(zone)
+        choose(page, "Time zone", zone[:3])
         expect(page).to_have_url(re.compile("timezone"))
         expect(page.locator("#posts .panel:not([aria-busy]) time")).to_have_text(["22 Dec 2026"] * 2)
+
+
+@pytest.mark.usefixtures("bad_day")
+@pytest.mark.parametrize("interval", ["", "day"])
+def test_what_the_chart_leaves_out_is_a_link(page, store, channel, interval):
+    store(
+        *(result("An old page.", "neutral", f"{year}-03-01", channel=channel) for year in (2009, 2015)),
+        result("", "unsupported", "2026-12-22", channel=channel),
+    )
+    visit(page, "overview", channel=channel, interval=interval)
+    for chart in (".headline", ".brand"):
+        expect(page.locator(f"{chart} .column")).to_have_count(2)
+    for note, total in (("Older than the chart", 2), ("Not scored", 1)):
+        page.locator(".notes li", has_text=note).get_by_role("link").click()
+        expect_listed(page, total)
+        page.go_back()
+
+
+def test_posts_are_filtered_by_language_and_marked_in_any_script(page, store, channel):
+    posts = {
+        "Arabic": ("ar", "\U0001f621 الخدمة سيئة، وضاعت [-الحقيبة]!", "الحقيبة", "rtl"),
+        "Japanese": ("ja", "\U00020bb7野家の後で乗った。[-座席]が狭い。", "座席", "ltr"),
+    }
+    store(*(result(text, channel=channel, language=code) for code, text, *_ in posts.values()))
+    for name, (code, _, word, direction) in posts.items():
+        visit(page, "posts", channel=channel)
+        expect_listed(page, 2)
+        choose(page, "Language", name)
+        expect_listed(page, 1)
+        type_in(page, "Words", f"{word}\n")
+        quoted = page.locator(f"#posts a.text[lang={code}]")
+        expect(quoted.locator("b")).to_have_text(word)
+        expect(quoted).to_have_css("direction", direction)
+        quoted.click()
+        expect(page.locator(f"#post blockquote[lang={code}]")).to_have_css("direction", direction)
 
 
 def test_sites_are_sorted_for_one_brand_and_none_is_cut(page, store, channel, brand):
@@ -172,7 +214,7 @@ def test_sites_are_sorted_for_one_brand_and_none_is_cut(page, store, channel, br
     page.get_by_role("link", name="Next page").click()
     expect(names).to_have_count(11)
     expect(names.last).to_have_text("angry.example")
-    field(page, "Order").select_option(label="Most negative, by share")
+    choose(page, "Order", "Most n")
     expect(names.first).to_have_text("angry.example")
     type_in(page, "Name contains", "angr\n")
     expect(names).to_have_text(["angry.example"])
@@ -182,7 +224,7 @@ def test_sites_are_sorted_for_one_brand_and_none_is_cut(page, store, channel, br
 
 def test_a_phrase_comes_first_and_is_judged_as_a_target(page, http, channel):
     texts = [
-        "The battery life is short. I love everything else",
+        "The battery life is poor. I love everything else",
         "The battery life is terrible. Otherwise a great phone",
         "Wonderful room, great service.",
         "The room service was good.",
@@ -202,15 +244,15 @@ def test_a_phrase_comes_first_and_is_judged_as_a_target(page, http, channel):
 def test_a_document_has_its_own_view_with_the_passage_in_sight_and_stays_text(page, store, channel):
     name, passage = f"Acme{MARKUP}", f"The zipper {MARKUP} broke."
     text = "\U0001f4e6 A plain \U0001d4d0 sentence. " * 400 + passage + " Another sentence." * 400
-    arabic = "الخدمة سيئة جدا!"
-    fields = {"channel": channel, "brands": {name: "negative"}}
+    titled, fields = with_title(MARKUP, text), {"channel": channel, "brands": {name: "negative"}}
     store(
-        result(text, published="2026-12-22", title=MARKUP, url="https://www.a.example/1", **fields),
-        result(arabic, published="2026-12-01", url="javascript:window.ran=1", language="ar", **fields),
+        result(titled, published="2026-12-22", title=MARKUP, url="https://www.a.example/1", **fields),
+        result("A post.", published="2026-12-01", url="javascript:window.ran=1", **fields),
     )
     page.set_viewport_size({"width": 340, "height": 700})
     visit(page, "posts", channel=channel)
-    expect(page.locator("#posts a.text", has_text=arabic)).to_have_css("direction", "rtl")
+    expect_listed(page, 2)
+    assert page.locator("a[href^=javascript]").count() == 0
     type_in(page, "Words", "zipper\n")
     expect(page.locator("#posts a.text b")).to_have_text("zipper")
     page.locator("#posts a.text").click()

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.gateway_client import serving
 from tests.integration.gateway.browsing import (
     MARKUP,
+    choose,
     expect_listed,
     field,
     paste_in,
@@ -54,11 +55,11 @@ def test_a_pasted_text_shows_its_evidence_in_each_profile(page, http):
     assert result["terms"][0]["term"] in page.locator("#verdict mark.negative").all_text_contents()
     expect(page.locator(".cases .text")).to_have_text([case["excerpt"] for case in result["cases"]])
 
-    field(page, "Profile").select_option("paper")
+    choose(page, "Profile", "paper")
     expect(page.locator("#verdict dl")).not_to_contain_text("Intensity")
     type_in(page, "Text", "...")
     page.get_by_role("button", name="Score").click()
-    expect(page.locator("#verdict .label")).to_have_text("unsupported")
+    expect(page.locator("#verdict .label")).to_have_text("not scored")
 
     # The reply is altered, so that this holds whichever texts have terms, cases or the encoder's part.
     result |= {"terms": [], "cases": [], "topic": "default.negative.other"}
@@ -102,6 +103,16 @@ def test_a_brand_is_watched_applied_to_the_archive_edited_and_removed(page, http
     expect_listed(page, 1)
 
 
+def test_themes_say_what_they_rest_on_and_the_rest_is_read_on_request(page, http, channel):
+    publish(http, channel, "The staff were rude, and the food was terrible.")
+    visit(page, "overview", channel=channel)
+    expect(page.locator(".partial")).to_contain_text("have not been read")
+    tab_to(page, page.get_by_role("button", name="Read them"))
+    page.keyboard.press("Enter")
+    expect(page.locator(".negative .theme", has_text="food")).to_be_visible()
+    expect(page.locator(".partial")).to_have_count(0)
+
+
 def test_a_verdict_is_corrected_with_one_click_and_undone(page, http, channel):
     text = f"The Quillo {channel} is terrible, an awful waste of money."
     key = publish(http, channel, text, targets=["Quillo"])
@@ -116,8 +127,15 @@ def test_a_verdict_is_corrected_with_one_click_and_undone(page, http, channel):
     assert (again["label"], again["targets"][0]["label"]) == ("mixed", "positive")
 
     visit(page, "posts", channel=channel, target="Quillo", label="positive")
-    expect(page.locator("#posts .verdict")).to_contain_text("corrected")
+    listed = page.locator("#posts li")
+    expect(listed.locator(".verdict")).to_contain_text("corrected")
+    listed.hover()
+    with page.expect_response(re.compile("/correction")) as corrected:
+        listed.get_by_role("button", name="Neutral").click()
+    assert corrected.value.json()["targets"][0]["label"] == "neutral"
+    expect(listed.locator(".verdict")).to_contain_text("Neutral")
     page.go_back()
+    expect(brand.get_by_role("button", pressed=True)).to_have_text("Neutral")
     for verdict in (brand, whole):
         verdict.get_by_role("button", name="Undo").click()
         expect(verdict.get_by_role("button", pressed=True)).to_have_text("Negative")

@@ -39,12 +39,12 @@ def test_a_dead_opensearch_is_named_and_the_page_recovers(browser, stack, opense
             proxy.mode = "down"
             expect_warning(page, "cannot reach OpenSearch")
             page.reload()
-            expect(page.locator("#posts .notice")).to_contain_text("OpenSearch")
+            expect(page.locator("#posts .failed")).to_contain_text("OpenSearch")
             page.get_by_role("link", name="Operator").click()
             expect(page.locator("#operator .notice").first).to_contain_text("OpenSearch")
             expect(page.locator(".stages li", has_text="scorer")).to_contain_text("1 worker")
             page.go_back()
-            expect(page.locator("#posts .notice")).to_contain_text("OpenSearch")
+            expect(page.locator("#posts .failed")).to_contain_text("OpenSearch")
             proxy.mode = None
             page.clock.run_for(4_000)
             expect_listed(page, 1)
@@ -77,9 +77,10 @@ def test_requests_that_hang_raise_a_warning_and_leave_no_blank_page(page, hangin
     start_clock(page)
     page.route(re.compile(hanging), lambda _: None)
     page.locator("#tabs").get_by_role("link", name="Posts").click()
-    expect(page.locator("#posts")).to_contain_text("Loading")
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + WARNING_SECONDS)
-    expect(page.locator("#warning")).to_contain_text(re.compile("no answer|does not answer"))
-    page.reload()
-    expect(page.locator("#posts")).to_contain_text("Loading")
-    expect(page.locator("#health")).not_to_have_text("Up to date")
+    for reloaded in (False, True):
+        if reloaded:
+            page.reload()
+        expect(page.locator("#posts")).to_contain_text("Loading")
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + WARNING_SECONDS)
+        expect(page.locator("#warning")).to_contain_text(re.compile("no answer|does not answer"))
+        expect(page.locator("#health")).to_have_text("Needs attention")

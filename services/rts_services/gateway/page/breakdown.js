@@ -26,6 +26,6 @@ export async function draw({ by = "site", sort, contains, offset }, get) {
     "section.card.ranking",
     el("header", el("h2", plural(total, noun)), sort?.endsWith("share") && el("p.quiet", "A share of only a few posts ranks lower, since it may be chance.")),
     table([capital(noun), "Posts", ...LABELS.map((label) => el(`span.dot.${label}`, capital(label))), el("span.unseen", "Shares")], rows.map(row)),
-    pages({ offset, shown: rows.length, total }),
+    pages({ offset, shown: rows.length, total, size: ROWS_A_PAGE }),
   );
 }

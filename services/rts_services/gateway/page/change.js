@@ -24,9 +24,9 @@ export function change({ comparison }, target) {
   };
   const moved = ({ theme, label, keys, direction, documents, previous: before }) => {
     const posts = (number, period) => figure(number, { ...during(period), theme, aspect: keys, aspect_label: label });
-    const subject = [label === "negative" ? " Complaints of " : " Praise of ", el("q", named(theme))];
-    return el("li", flag(label, direction), subject, ": ", posts(documents, latest), ", from ", posts(before, previous));
+    const subject = [label === "negative" ? " Complaints about " : " Praise for ", el("q", named(theme))];
+    return el("li", flag(label, direction), subject, ": ", posts(documents, latest), ", against ", posts(before, previous), " before");
   };
-  const overall = el("li", negative && flag("negative", negative), " Negative: ", share(latest), ", from ", share(previous));
+  const overall = el("li", negative && flag("negative", negative), " Negative: ", share(latest), ", against ", share(previous));
   return el("ul.change", overall, changes.slice(0, MOST_THEMES).map(moved));
 }

@@ -1,10 +1,17 @@
 // Posts over time, as columns stacked by label. Each column, and each part of one, is a link to its posts.
 
 import { el, fill } from "./dom.js";
-import { DAY_MILLISECONDS, LABELS, count, dayOfYear, days, month, percent, plural } from "./format.js";
+import { LABELS, addDays, count, dayOfYear, days, month, percent, plural } from "./format.js";
 import { to } from "./route.js";
 
 const MOST_DATES = 8;
+const MOST_COLUMNS = 120;
+
+/** As many of the latest periods as can be told apart, from the first of those that has posts. */
+export function charted(series) {
+  const latest = series.slice(-MOST_COLUMNS);
+  return latest.slice(Math.max(latest.findIndex(({ documents }) => documents), 0));
+}
 
 /** `target` is the brand that `series` counts, if any. With `shares`, every column is of full height. */
 export function chart({ series, interval, target, shares }) {
@@ -61,7 +68,7 @@ function figures(period) {
 
 function dates(series, interval) {
   const step = Math.ceil(series.length / MOST_DATES);
-  const manyMonths = Date.parse(series.at(-1).until) - Date.parse(series[0].since) > 365 * DAY_MILLISECONDS;
+  const manyMonths = series.at(-1).until > addDays(series[0].since, 365);
   const words = interval === "month" || manyMonths ? month : dayOfYear;
   const label = ({ since }, at) => at % step === 0 && el("span", { vars: { at: (at + 0.5) / series.length } }, words(since));
   return el(".dates", { ariaHidden: true }, series.map(label));

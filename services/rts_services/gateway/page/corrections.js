@@ -1,42 +1,32 @@
-// A document's verdicts as buttons: pressing another label corrects that verdict.
+// Verdicts as buttons: pressing another label corrects that verdict.
 
 import { request } from "./api.js";
 import { el, showWork } from "./dom.js";
 import { LABELS, capital } from "./format.js";
-import { redraw } from "./panel.js";
-import { named } from "./text.js";
 
 let saving = false;
 
-export function corrections({ key, result }) {
-  const brands = result.targets.filter(({ label }) => label !== "absent");
-  return [
-    el("ul.corrections", row(key, result), brands.map((brand) => row(key, brand, brand.name))),
-    el("p.quiet", "Press a label to correct a verdict. The correction holds for this text wherever it comes again."),
-  ];
-}
-
-function row(key, { label, corrected }, target) {
+/**
+ * The controls for the verdict toward `target`, or with none for the whole post's. `undo` is there once it is corrected.
+ * `show` is given the post's new result.
+ */
+export function correction(key, { label, corrected }, target, show) {
   const status = el("", { role: "status" });
-  const send = async (method, options) => {
+  const send = async (method, query) => {
     if (saving) return;
     saving = true;
     await showWork(status, "Saving…", async () => {
-      await request(method, `posts/${encodeURIComponent(key)}/correction`, options);
-      await redraw();
+      await show(await request(method, `posts/${encodeURIComponent(key)}/correction`, { query: { ...query, target } }));
     });
     saving = false;
   };
   const button = (each) => {
-    const onclick = () => each !== label && send("PUT", { query: { label: each, target } });
+    const onclick = () => each !== label && send("PUT", { label: each });
     return el(`button.${each}`, { name: `${each} ${target}`, ariaPressed: each === label, onclick }, capital(each));
   };
-  const undo = el("button.link", { name: `undo ${target}`, onclick: () => send("DELETE", { query: { target } }) }, "Undo");
-  return el(
-    "li",
-    { role: "group", ariaLabel: target ? `Toward ${target}` : "The whole post" },
-    el("header", el("strong", target ? ["Toward ", named(target)] : "The whole post"), corrected && el("span", el("span.flag.neutral", "corrected"), " ", undo)),
-    el(".choice", LABELS.map(button)),
+  return {
+    choice: el(".choice", LABELS.map(button)),
+    undo: corrected && el("button.link", { name: `undo ${target}`, onclick: () => send("DELETE") }, "Undo"),
     status,
-  );
+  };
 }

@@ -2,7 +2,7 @@
 
 import { get, request } from "./api.js";
 import { $, el, showWork, update } from "./dom.js";
-import { DAY_MILLISECONDS, languageName, spaced } from "./format.js";
+import { addDays, languageName, spaced } from "./format.js";
 import { known } from "./health.js";
 import { FILTERS, changed, here, scope } from "./route.js";
 import { clip } from "./text.js";
@@ -13,7 +13,10 @@ const form = $("#filters form");
 export function start() {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   offer(form.timezone, timeZone === "UTC" ? [] : [timeZone], spaced);
-  $("#period").onchange = ({ target }) => (location.hash = changed({ since: firstOfLast(target.value), until: null }));
+  $("#period").onchange = ({ target: { value } }) => {
+    showDates();
+    if (value !== "custom") location.hash = changed({ since: firstOfLast(value), until: null });
+  };
   $("#toggle-filters").onclick = ({ currentTarget: button }) => (button.ariaExpanded = button.ariaExpanded !== "true");
   $("#download").onclick = () => showWork($("#download-status"), "Preparing the report…", download);
   addEventListener("hashchange", show);
@@ -34,7 +37,7 @@ async function keepChoices(archivedBefore) {
 function firstOfLast(days) {
   if (!Number(days)) return undefined;
   const today = new Date().toLocaleDateString("sv", here().timezone ? {} : { timeZone: "UTC" });
-  return new Date(Date.parse(today) - (days - 1) * DAY_MILLISECONDS).toISOString().slice(0, 10);
+  return addDays(today, 1 - days);
 }
 
 function show() {
@@ -42,11 +45,19 @@ function show() {
   const set = FILTERS.filter((name) => state[name]);
   for (const name of FILTERS) form[name].classList.toggle("set", set.includes(name));
   form.domain.closest("label").hidden = !state.domain;
+  form.timezone.closest("label").hidden = form.timezone.length === 1;
   $("#toggle-filters").textContent = set.length ? `Filters (${set.length})` : "Filters";
   Object.assign($("#clear"), { hidden: !set.length, href: changed(Object.fromEntries(set.map((name) => [name, null]))) });
-  $("#period").value = "custom";
   const preset = [...$("#period").options].find(({ value }) => !state.until && firstOfLast(value) === state.since);
-  if (preset) preset.selected = true;
+  // A date that is being edited may be empty for a moment, or equal a preset's. Its field must stay.
+  const isEditing = document.activeElement.type === "date";
+  $("#period").value = preset && !isEditing ? preset.value : "custom";
+  $("#period").classList.toggle("set", Boolean(state.since || state.until));
+  showDates();
+}
+
+function showDates() {
+  for (const field of [form.since, form.until]) field.closest("label").hidden = $("#period").value !== "custom";
 }
 
 /** Fill the lists of choices from the whole archive, so that one filter never hides another's choices. */

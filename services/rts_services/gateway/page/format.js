@@ -1,6 +1,6 @@
 // Numbers, dates and names in words.
 
-export const DAY_MILLISECONDS = 86_400_000;
+const DAY_MILLISECONDS = 86_400_000;
 export const LABELS = ["negative", "mixed", "neutral", "positive"];
 
 export const count = (number) => Math.round(number).toLocaleString("en");
@@ -8,6 +8,7 @@ export const plural = (number, noun, nouns = `${noun}s`) => `${count(number)} ${
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 export const spaced = (name) => name.replaceAll("_", " ");
 export const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
+export const labelName = (label) => (label === "unsupported" ? "not scored" : label);
 export const sentence = (words) => capital(words).replace(/[^.?]$/, "$&.");
 export const side = (number) => (number > 0 ? "positive" : number < 0 ? "negative" : "neutral");
 
@@ -29,8 +30,17 @@ export const day = (date) => DAY.format(new Date(date));
 export const dayOfYear = (date) => DAY_OF_YEAR.format(new Date(date));
 export const month = (date) => MONTH.format(new Date(date));
 
+/** A calendar day some days later, in the gateway's form. */
+export const addDays = (date, number) => new Date(Date.parse(date) + number * DAY_MILLISECONDS).toISOString().slice(0, 10);
+
 /** A range of days, both included. Whole months go by their names. */
 export function days({ since, until }) {
-  const areMonths = since.endsWith("-01") && new Date(Date.parse(until) + DAY_MILLISECONDS).getUTCDate() === 1;
+  const areMonths = since.endsWith("-01") && addDays(until, 1).endsWith("-01");
   return (areMonths ? MONTH : DAY).formatRange(new Date(since), new Date(until));
+}
+
+/** The filter by dates, either of which may be missing, to follow a noun. */
+export function when({ since, until }) {
+  if (since && until) return `, ${days({ since, until })}`;
+  return since ? `, from ${day(since)}` : until && `, up to ${day(until)}`;
 }

@@ -40,7 +40,9 @@ export function problems() {
     ...(status?.holdups.filter((holdup) => !holdup.includes("bottleneck")) ?? []),
     longestWait() > PATIENCE_SECONDS && `A request has had no answer for over ${PATIENCE_SECONDS} seconds.`,
   ];
-  return [...new Set(all.filter(Boolean).map(sentence))];
+  const said = [...new Set(all.filter(Boolean).map(sentence))];
+  // One outage fails several requests, whose errors only repeat the end of the sentence about it.
+  return said.filter((one) => !said.some((other) => other !== one && other.toLowerCase().endsWith(one.toLowerCase())));
 }
 
 function summary() {

@@ -1,7 +1,7 @@
 // For whoever runs RTS: what is wrong, the backlog, the workers at each stage and the subscriptions.
 
 import { card, el, prose, table } from "./dom.js";
-import { count, plural, spaced } from "./format.js";
+import { count, plural, sentence, spaced } from "./format.js";
 import { known, problems } from "./health.js";
 import { named } from "./text.js";
 
@@ -14,7 +14,7 @@ export async function draw(_, get) {
   get("alerts").then((listed) => (rules = listed), () => {});
   const { status, archive } = known;
   const refused = Object.entries(archive?.refused ?? {}).map(([cause, number]) => `OpenSearch refused to index ${plural(number, "result")} (${cause}).`);
-  const warnings = [...new Set([...problems(), ...(status?.holdups ?? []), ...refused])];
+  const warnings = [...new Set([...problems(), ...(status?.holdups.map(sentence) ?? []), ...refused])];
   return [
     warnings.length > 0 && card("Warnings", warnings.map((warning) => el("p.notice", prose(warning)))),
     status ? [pipeline(status, archive), subscriptions(status), alerts()] : card("Pipeline", el("p.quiet", "Waiting for the queue’s status.")),

@@ -1,7 +1,7 @@
 // Drawing the current view from the gateway's replies. A slow reply never replaces a later one.
 
 import { get } from "./api.js";
-import { el, fill, notice, update } from "./dom.js";
+import { el, empty, fill, notice, prose, update } from "./dom.js";
 import { here } from "./route.js";
 
 let view, panel, loading;
@@ -33,8 +33,8 @@ export async function redraw() {
   }
   if (signal.aborted) return false;
   if (!error) update(panel, content);
-  else if (panel.ariaBusy) fill(panel, notice(error));
-  else if (!panel.firstChild.matches(".notice")) panel.prepend(notice(error));
+  else if (panel.ariaBusy) fill(panel, el(".card.failed", { role: "alert" }, empty("This view cannot be shown", prose(error.message))));
+  else if (!panel.firstChild.matches(".notice, .failed")) panel.prepend(notice(error));
   [panel.ariaBusy, loading] = [null, null];
   Object.assign(last, { failed: Boolean(error), began, ended: performance.now() });
   if (!error) view.drawn?.();

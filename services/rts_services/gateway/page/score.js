@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { $, el, fill, lines, notice, onSubmit } from "./dom.js";
-import { signed } from "./format.js";
+import { labelName, signed } from "./format.js";
 import { named } from "./text.js";
 import { aspects, facts, highlighted, reasons } from "./verdict.js";
 
@@ -38,7 +38,7 @@ async function score() {
 const describe = (result) =>
   el(
     ".card",
-    el(`header.${result.label}`, el("strong.label", result.label), facts(result)),
+    el(`header.${result.label}`, el("strong.label", labelName(result.label)), facts(result)),
     highlighted(result),
     el(".tags.targets", result.targets.map(target)),
     aspects(result),
@@ -46,6 +46,6 @@ const describe = (result) =>
   );
 
 function target({ name, label, score }) {
-  const said = label === "absent" ? "not mentioned" : `${label} ${score == null ? "" : signed(score)}`;
+  const said = label === "absent" ? "not mentioned" : `${labelName(label)} ${score == null ? "" : signed(score)}`;
   return el(`span.tag.${label}`, named(name), ` ${said}`);
 }

@@ -11,7 +11,7 @@ const VIEWS_A_SIDE = 10;
 export const held = () => true;
 
 export async function draw({ q }, get) {
-  if (!q) return el(".card", empty("What do people say about…", "Type a subject, and read the strongest views on each side. Each passage is judged on that subject alone."));
+  if (!q) return el(".card", empty("What do people say about…", "Type a subject, and read the strongest views on each side."));
   const views = await get("search", { ...scope(), q, limit: VIEWS_A_SIDE });
   if (!views.matches) return el(".card", empty("No posts match", "No post under these filters holds all of these words."));
   return el(
@@ -19,10 +19,11 @@ export async function draw({ q }, get) {
     el("header", el("h2", "Views on ", el("q", el("bdi", q))), el("a.quiet", { href: to("posts", { q }) }, "Every post with these words")),
     !views.together && el("p.quiet", "No post has these words together, so these have them far apart."),
     el(".sides.views", column("Against", "negative", views.negative), column("For", "positive", views.positive)),
+    el("p.quiet", "Each passage is judged on this subject alone. Those that take no side are left out."),
   );
 }
 
-const column = (title, label, views) => el(`.${label}`, el("h3", title), views.length ? el("ol", views.map(item)) : el("p.quiet", "Nobody, so far."));
+const column = (title, label, views) => el(`.${label}`, el("h3", title), views.length ? el("ol", views.map(item)) : el("p.quiet", "No such view was found."));
 
 const item = (view) =>
-  el("li", quotation(toPost(view.key, view.span), view.passage, view.marks), el(".byline", el("span.score", signed(view.score)), origin(view), !view.exact && el("span", "not the exact phrase")));
+  el("li", quotation(toPost(view.key, view.span), view.passage, view.marks, view.language), el(".byline", el("span.score", signed(view.score)), origin(view), !view.exact && el("span", "not the exact phrase")));

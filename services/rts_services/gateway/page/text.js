@@ -11,6 +11,8 @@ export function clip(text, length) {
 /** A name that cannot reorder the words around it, whichever way it is written. */
 export const named = (name) => el("bdi", clip(name, 80));
 
+export const sameName = (one, other) => one.toLowerCase() === other?.toLowerCase();
+
 /** The code points of `text` from `start` to `end`, with each `{span, wrap}` applied. Spans may overlap. */
 export function marked(text, marks, start = 0, end = Infinity) {
   const letters = Array.from(text.slice(0, 2 * end + 1));
@@ -22,14 +24,14 @@ export function marked(text, marks, start = 0, end = Infinity) {
       .filter(({ span }) => span[0] <= edges[index] && to <= span[1])
       .reduce((inner, { wrap }) => wrap(inner), letters.slice(edges[index], to).join("")),
   );
-  return [start > 0 && "…", pieces, last < letters.length && "…"];
+  return [pieces, last < letters.length && "…"];
 }
 
 export const bold = (span) => ({ span, wrap: (inner) => el("b", inner) });
 
-/** A passage that links to its document, with `marks` in bold. */
-export const quotation = (href, passage, marks, language) =>
-  el("a.text", { href, dir: "auto", lang: language ?? "" }, passage.trim() ? marked(passage, marks.map(bold)) : "(no text)");
+/** A passage that links to its document, with `marks` in bold, from the code point `from`. */
+export const quotation = (href, passage, marks, language, from) =>
+  el("a.text", { href, dir: "auto", lang: language ?? "" }, passage.trim() ? marked(passage, marks.map(bold), from) : "(no text)");
 
 /** A link to a document's address, named by its host, if that address is http or https. */
 export function source(address) {

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { el, showWork } from "./dom.js";
-import { count, plural } from "./format.js";
+import { count, percent, plural } from "./format.js";
 import { redraw } from "./panel.js";
 import { scope, to, toPost } from "./route.js";
 import { named, quotation } from "./text.js";
@@ -38,13 +38,15 @@ export function themes(subject, target) {
 }
 
 /** Aspects are sought unasked only in posts about a watched brand. This offers to seek them in the others. */
-export function findThemes({ documents, analysed }) {
+export function findThemes({ documents, analysed }, target) {
   const status = el("", { role: "status" });
   const find = async (say) => {
-    const query = scope();
+    const query = { ...scope(), target };
     for (let left; ({ left } = await request("POST", "report/aspects", { query })).left; ) say(`${plural(left, "post")} left to read…`);
     await redraw();
   };
   const onclick = () => status.querySelector(".working") || showWork(status, "Reading…", find);
-  return analysed < documents && [el("p", el("button", { name: "find", onclick }, `Find themes in ${plural(documents - analysed, "more post")}`)), status];
+  const button = el("button.link", { name: `find ${target}`, onclick }, analysed ? "Read the rest" : "Read them");
+  const read = analysed ? `Themes are from only ${percent(Math.min(analysed / documents, 0.99))} of these posts. ` : "These posts have not been read for themes. ";
+  return analysed < documents && el(".partial", el("p", read, button), status);
 }

@@ -13,15 +13,19 @@ const FULL = 1.5;
 /** The paper's algorithm has a scale of its own. In the other profiles, the evidence sums to the logit. */
 const inLogits = (result) => result.profile !== "paper";
 
-/** The text, with names in bold and what weighed marked. Of a very long one, the part around `passage`. */
-export function highlighted(result, passage) {
-  if (!result.text.trim()) return null;
+/** Names in bold, what weighed, and the `passage` if there is one. */
+function marksOf(result, passage) {
   const mentions = result.targets.flatMap(({ spans }) => spans).slice(0, MOST_MARKS);
   const marks = [...mentions.map(bold), ...weighed(result)];
-  if (passage) marks.push({ span: passage, wrap: (inner) => el("span.passage", inner) });
-  const start = passage?.[1] > SHOWN_CHARACTERS ? Math.max(passage[0] - SHOWN_CHARACTERS / 2, 0) : 0;
-  const shown = marked(result.text, marks, start, start + SHOWN_CHARACTERS);
-  return el("blockquote.text", { dir: "auto", lang: result.language ?? "", tabIndex: 0 }, shown);
+  return passage ? [...marks, { span: passage, wrap: (inner) => el("span.passage", inner) }] : marks;
+}
+
+/** The text from the code point `from`, with its marks. Of a very long one, the part around `passage`. */
+export function highlighted(result, passage, from = 0) {
+  const start = passage?.[1] > SHOWN_CHARACTERS ? Math.max(passage[0] - SHOWN_CHARACTERS / 2, from) : from;
+  const shown = marked(result.text, marksOf(result, passage), start, start + SHOWN_CHARACTERS);
+  const quoted = el("blockquote.text", { dir: "auto", lang: result.language ?? "", tabIndex: 0 }, start > from && "…", shown);
+  return quoted.textContent.trim() && quoted;
 }
 
 /** Marks for the terms, or for whole sentences where a language has no terms. */

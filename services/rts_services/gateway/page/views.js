@@ -42,7 +42,8 @@ async function show() {
   const section = $(`#${name}`);
   for (const each of document.querySelectorAll("main > section")) each.hidden = each !== section;
   for (const link of document.querySelectorAll("[data-view]")) {
-    Object.assign(link, { href: to(link.dataset.view), ariaCurrent: link.dataset.view === name ? "page" : null });
+    const isCurrent = link.dataset.view === (name === "post" ? "posts" : name);
+    Object.assign(link, { href: to(link.dataset.view), ariaCurrent: isCurrent ? "page" : null });
   }
   $("#filters").hidden = !section.matches(".filtered");
   document.title = [target, section.ariaLabel, "RTS"].filter(Boolean).join(" · ");
