@@ -43,7 +43,7 @@ x-environment: &environment
 
 x-rts: &rts
   <<: *confined
-  image: rts-sentiment:0.2.0
+  image: rts-sentiment:0.3.0
   pull_policy: never  # `load` builds it.
   init: true
   read_only: true

@@ -8,7 +8,7 @@ images:
   - name: rts-sentiment
     # This name never resolves. Put your registry's here.
     newName: registry.invalid/rts-sentiment
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 resources:
   - kubernetes/namespace.yaml

@@ -59,6 +59,14 @@ def concatenate(parts: Sequence[Ragged]) -> Ragged:
     )
 
 
+def select(table: Ragged, rows: Array) -> Ragged:
+    """These rows of such a struct."""
+    offsets, *columns = msgspec.structs.astuple(table)
+    sizes = sizes_of(offsets)[rows]
+    places = ranges(offsets[rows], sizes)
+    return type(table)(offsets_of(sizes), *(column[places] for column in columns))
+
+
 def ranges(starts: Array, sizes: Array) -> Array:
     """The ranges `start:start + size`, one after another."""
     offsets = offsets_of(sizes)

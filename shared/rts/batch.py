@@ -38,6 +38,12 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return [document.text or "" for document in self.documents]
 
     @property
+    def foreign(self) -> list[int]:
+        """The rows that are to be judged in another language than English. They have no tokens."""
+        pairs = enumerate(zip(self.reasons, self.languages, strict=True))
+        return [row for row, (reason, language) in pairs if not reason and language not in (None, "en")]
+
+    @property
     def judged_texts(self) -> list[str]:
         """The texts as the models read them. Their offsets are those of the originals."""
         return [self.altered.get(row, text) for row, text in enumerate(self.texts)]

@@ -33,11 +33,12 @@ def train_without(reviews, settings, folder):
     from rts.training.encoder.export import export
     from rts.training.encoder.finetune import finetune
     from rts.training.encoder.mixture import mix
+    from rts.training.encoder.network import EnglishNetwork
 
     kept = [review for review in reviews if review.domain not in LEFT_OUT]
     model = pipeline.train_fast(kept)
     examples = mix(corpus.split(corpus.load(kept, settings, 0))[0], model.terms, 0)[::5]
-    (folder / "encoder.onnx").write_bytes(export(finetune(examples, 0, folder, print)))
+    (folder / "encoder.onnx").write_bytes(export(finetune(EnglishNetwork, [examples], 0, folder, print)))
     (folder / "model.msgpack").write_bytes(wire.encode(model))
 
 
@@ -59,7 +60,7 @@ def main(folder):
     if not (folder / "model.msgpack").exists():
         train_without(reviews, settings, folder)
     model = wire.decode((folder / "model.msgpack").read_bytes(), Trained)
-    version = build_version(model, bundle.starter_cases()[:1], (folder / "encoder.onnx").read_bytes())
+    version = build_version(model, bundle.starter_cases()[:1], encoder=(folder / "encoder.onnx").read_bytes())
     read_each_passage_once()
     polar = capped((review for review in reviews if review.kind == "reviews" and review.label in SIGNS), None)
     for profile in ("rts", "fast"):

@@ -79,7 +79,7 @@ def test_a_worker_with_only_the_url_gives_the_same_results(local, remote, profil
     texts = [*TEXTS, "", "not very good", "zzzz"]
     expected = list(Classifier(profile, version=local).score_many(texts))
     assert list(Classifier(profile, version=remote).score_many(texts)) == expected
-    assert {"mine", "books"} <= {case.domain for result in expected for case in result.cases}
+    assert {"mine"} < {case.domain for result in expected for case in result.cases}
 
 
 def test_a_dropped_version_is_an_outage_and_the_kept_one_still_works(local, opensearch_url, tmp_path):

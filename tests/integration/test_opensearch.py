@@ -86,7 +86,7 @@ def test_a_damaged_index_gives_no_verdict_until_it_is_mended(server, cases, vers
     assert results(remote) == results(version)
     (index,) = server.indices.get_alias(index="damage-cases-*")
     DAMAGE[damage](server, index)
-    with pytest.raises(UnknownVersionError, match=r"holds \d+ cases, not \d+; run `rts load`"):
+    with pytest.raises(UnknownVersionError, match=r"holds [\d,]+ cases, not [\d,]+; run `rts load`"):
         results(remote)
     cases.install(version)
     assert results(remote) == results(version)
@@ -135,11 +135,11 @@ def test_a_worker_fetches_only_the_parts_that_it_uses_and_lacks(cases, version, 
     assert fetches(read_large)
 
 
-def test_the_bundled_encoder_is_not_uploaded(server, cases, version):
+def test_the_bundled_encoders_are_not_uploaded(server, cases, version):
     def is_there(part):
         return server.exists(index="damage-parts", id=f"{version.manifest.parts[part]}-0")
 
-    assert (is_there("large"), is_there("encoder")) == (True, False)
+    assert [is_there(part) for part in ("large", "encoder", "multilingual")] == [True, False, False]
 
 
 def test_a_cache_that_was_left_open_is_closed(cases, version, tmp_path):

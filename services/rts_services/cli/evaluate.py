@@ -1,6 +1,5 @@
 """`rts evaluate` and `rts casebase advise`."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from rts.records import ProfileName, Review
 from rts_services.cli import casebase, heatmap
 from rts_services.cli import evaluate_views as views
 from rts_services.cli.inputs import Inputs, reads_reviews
-from rts_services.cli.output import inert
+from rts_services.cli.output import say
 
 if TYPE_CHECKING:
     from rts.evaluation.experiments import Matrix
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 CAP = 2_000
 _STARTER = (
-    "The public cases are not installed, and the starter cases are few and model-written: "
+    "The public cases are not installed, and the starter cases are model-written: "
     "run `rts casebase fetch` for meaningful figures."
 )
 _PANEL = "The paper's experiments"
@@ -82,6 +81,10 @@ def advise(
     _check_destination(svg)
     reviews, notes = _installed()
     found = advice.advise(reviews, seed)
+    if not (casebase := _casebase()).fetched():  # Model-written reviews say nothing of real domains.
+        own = {case.domain for case in casebase.own_cases()}
+        merge = [pair for pair in found.merge if own.issuperset(pair.domains)]
+        found = replace(found, merge=merge, split=[split for split in found.split if split.domain in own])
     views.show(replace(found, notes=found.notes + notes), format, views.advice)
     _draw(found.matrix, svg)
 
@@ -91,13 +94,9 @@ def _experiments(cap: int | None, seed: int, svg: Path | None, format: views.For
 
     _check_destination(svg)
     reviews, notes = _installed()
-    found = experiments.run(reviews, cap, seed, _say)
+    found = experiments.run(reviews, cap, seed, say)
     views.show(replace(found, notes=found.notes + notes), format, views.tables)
     _draw(found.table1, svg)
-
-
-def _say(message: str) -> None:
-    print(inert(message), file=sys.stderr)
 
 
 def _casebase() -> "CaseBase":
@@ -112,7 +111,7 @@ def _installed() -> tuple[list[Review], list[str]]:
     casebase = _casebase()
     notes = [] if casebase.fetched() else [_STARTER]
     for note in notes:
-        _say(f"rts: note: {note}")
+        say(f"rts: note: {note}")
     return casebase.public_reviews() + casebase.own_cases(), notes
 
 

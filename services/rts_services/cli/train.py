@@ -15,7 +15,10 @@ app = typer.Typer()
 @app.command()
 def train(
     encoder: Annotated[
-        bool, typer.Option("--encoder", help="Fine-tune the encoder too: hours of CPU, and the train extra.")
+        bool, typer.Option("--encoder", help="Fine-tune the English encoder too: hours, and the train extra.")
+    ] = False,
+    multilingual: Annotated[
+        bool, typer.Option("--multilingual", help="The same for the encoder of the other languages.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     output: Annotated[
@@ -33,19 +36,27 @@ def train(
     def report(step: str) -> None:
         print(step, file=sys.stderr, flush=True)
 
-    if encoder and not all(map(find_spec, ("onnx", "torch", "transformers"))):
+    if (encoder or multilingual) and not all(map(find_spec, ("onnx", "torch", "transformers", "wordfreq"))):
         raise InputError(
-            "--encoder needs the train extra; in the project's folder, run `pip install '.[train]'`"
+            "an encoder needs the train extra; in the project's folder, run `pip install '.[train]'`"
         )
     settings = Settings.from_env()
-    reviews = corpora.load(settings)
-    checkpoints = settings.home / "checkpoints" if encoder else None
-    model, onnx = pipeline.train(reviews, corpus.load(reviews, settings, seed), seed, report, checkpoints)
+    reviews, checkpoints = corpora.load(settings), settings.home / "checkpoints"
+    examples = corpus.load(reviews, settings, seed)
+    foreign = corpus.load_foreign(settings, seed) if multilingual else []
+    model, english = pipeline.train(reviews, examples, seed, report, checkpoints if encoder else None)
+    encoders = {"encoder": english} if encoder else {}
+    if multilingual:
+        from rts.training.multilingual import train_multilingual
+
+        encoders["multilingual"] = train_multilingual(
+            examples, foreign, model.terms, seed, report, checkpoints
+        )
     if output:
-        bundle.write(build_version(model, bundle.starter_cases(), onnx), output)
+        bundle.write(build_version(model, bundle.starter_cases(), **encoders), output)
         report(f"Wrote the models to {output}")
     else:
         report("Indexing the cases with the new models")
         casebase = CaseBase(settings.home)
-        casebase.install_model(model, onnx if encoder else None)
+        casebase.install_model(model, **encoders)
         report(f"Version {casebase.current_id()} is in use")

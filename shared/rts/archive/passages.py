@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from rts.archive.entries import MARK, UNMARK
 from rts.archive.languages import TEXT_FIELDS
 from rts.records import Span
+from rts.text.sentences import FULL_STOP
 
 # In characters: how far a passage may reach on each side of its first mark, and what counts as close by.
 BEFORE, AFTER, CLOSE = 140, 200, 100
@@ -22,10 +23,7 @@ HIGHLIGHT = {
 }
 
 _MARKED = re.compile(f"{MARK}([^{UNMARK}]*){UNMARK}")
-# The full stop of an initial, a title or a company's legal form ends no sentence.
-_SHORTENED = ("[A-Z]", "[DM]r", "Mrs", "St", "Co", "Corp", "Inc", "Ltd")
-_STOP = "(?:[!?…؟]|" + "".join(rf"(?<!\b{word})" for word in _SHORTENED) + r"\.)"
-_ENDS = re.compile(rf"""{_STOP}+["'”’)]*\s+|[。！？]+[」』”）]*\s*|\n\s*\n\s*""")
+_ENDS = re.compile(rf"""(?:[!?…؟]|{FULL_STOP})+["'”’)]*\s+|[。！？]+[」』”）]*\s*|\n\s*\n\s*""")
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _SPACE = re.compile(r"\s+")
 

@@ -17,10 +17,12 @@ class Regression(msgspec.Struct, frozen=True):
     """What the user's cases of one domain add to the three logits of one judge, as a linear model."""
 
     domain: str
+    digest: str  # Of the cases that it was fitted to. It is fitted again only when they change.
     keys: Array  # uint32 (terms,), sorted
     term_weights: Array  # float32 (terms, 3)
     vector_weights: Array  # float64 (dimensions, 3)
     bias: Array  # float64 (3,)
+    case_weights: Array  # float64 (its cases,): as in Judged
 
 
 class Judged(msgspec.Struct, frozen=True):

@@ -36,6 +36,7 @@ class Sources(msgspec.Struct, frozen=True):
     public: str = ""
     own: str = ""
     encoder: str = ""
+    multilingual: str = ""
 
 
 class Pointer(msgspec.Struct, frozen=True):

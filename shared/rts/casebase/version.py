@@ -1,7 +1,7 @@
 """A version: one model, one set of cases and the code that reads them, named by a hash of all three.
 
-The parts are `model`, `encoder`, and for each segment (`public`, and `own` if the user has cases) its table
-of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
+The parts are `model`, `encoder`, `multilingual`, and for each segment (`public`, and `own` if the user has
+cases) its table of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
 """
 
 from collections.abc import Mapping
@@ -23,6 +23,7 @@ from rts.models.trained import Trained
 from rts.models.words import Magnitudes, WordCounts
 
 FORMAT = 3
+ENCODERS = ("encoder", "multilingual")  # The parts that are ONNX files
 T = TypeVar("T")
 # The source files, and the word lists beside them, that a result depends on
 SCORING_CODE = (
@@ -96,6 +97,10 @@ class Version:
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.checked("encoder"))
+
+    @cached_property
+    def multilingual(self) -> Encoder:
+        return Encoder(self.checked("multilingual"))
 
     @cached_property
     def segments(self) -> dict[str, Segment]:

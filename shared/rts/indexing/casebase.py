@@ -10,7 +10,7 @@ from rts import wire
 from rts.casebase import bundle, own
 from rts.casebase.files import digest_of
 from rts.casebase.store import FORMAT, Pointer, Sources, Store
-from rts.casebase.version import Manifest, Version
+from rts.casebase.version import ENCODERS, Manifest, Version
 from rts.errors import InputError, StoreError
 from rts.models.trained import Trained
 from rts.records import Review, check_topic_part
@@ -47,11 +47,12 @@ class CaseBase:
         with self._store.locked():
             self._switch(public=self._store.parts.put(wire.encode(reviews)))
 
-    def install_model(self, model: Trained, encoder: bytes | memoryview | None = None) -> None:
-        """With no `encoder`, the bundled one is used."""
+    def install_model(self, model: Trained, **encoders: bytes | memoryview) -> None:
+        """Of `encoder` and `multilingual`, one that is not given is the bundled one."""
         with self._store.locked():
             put = self._store.parts.put
-            self._switch(model=put(wire.encode(model)), encoder=put(encoder) if encoder else "")
+            digests = {name: put(encoders[name]) if name in encoders else "" for name in ENCODERS}
+            self._switch(None, reuse=True, model=put(wire.encode(model)), **digests)
 
     def add(self, reviews: Sequence[Review]) -> int:
         """Add cases, and say how many are new. A text that is already a case takes the new label."""
@@ -155,8 +156,9 @@ class CaseBase:
         if not sources.model and not sources.public:
             return shipped
         model = wire.decode(source(sources.model, "rts train"), Trained) if sources.model else shipped.model
-        encoder = source(sources.encoder, "rts train --encoder") if sources.encoder else None
-        base = build_version(model, self._public_reviews(sources.public), encoder)
+        digests = {name: getattr(sources, name) for name in ENCODERS}
+        encoders = {name: source(digest, f"rts train --{name}") for name, digest in digests.items() if digest}
+        base = build_version(model, self._public_reviews(sources.public), **encoders)
         for name, digest in base.manifest.parts.items():
             if digest != shipped.manifest.parts.get(name):
                 self._store.parts.put(base.parts[name])

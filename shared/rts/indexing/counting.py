@@ -7,6 +7,7 @@ import numpy as np
 from rts.arrays import Array
 from rts.models.words import WordCounts
 from rts.records import Review
+from rts.tables import Tokens
 from rts.text.tokens import split_all
 
 
@@ -16,16 +17,21 @@ def fits_paper(review: Review) -> bool:
     return polar and review.kind == "reviews" and len(review.text.split(maxsplit=6)) >= 6
 
 
-def count_words(reviews: Sequence[Review], least: int) -> WordCounts:
-    """The words that `least` reviews hold."""
-    return WordCounts.count(split_all([review.text for review in reviews]), *_columns(reviews), least)
+def stems_of(reviews: Sequence[Review]) -> Tokens:
+    return split_all([review.text for review in reviews], stem=True)
 
 
-def count_stems(reviews: Sequence[Review]) -> WordCounts:
+def count_words(reviews: Sequence[Review], least: int, tokens: Tokens | None = None) -> WordCounts:
+    """The words that `least` reviews hold. Their `tokens` save splitting them again."""
+    tokens = tokens or split_all([review.text for review in reviews])
+    return WordCounts.count(tokens, *_columns(reviews), least)
+
+
+def count_stems(reviews: Sequence[Review], stems: Tokens | None = None) -> WordCounts:
     """Every stem of the reviews that the paper admits."""
     domains, columns = _columns(reviews)
     admitted = np.where([fits_paper(review) for review in reviews], columns, -1)
-    return WordCounts.count(split_all([review.text for review in reviews], stem=True), domains, admitted)
+    return WordCounts.count(stems or stems_of(reviews), domains, admitted)
 
 
 def _columns(reviews: Sequence[Review]) -> tuple[list[str], Array]:

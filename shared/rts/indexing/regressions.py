@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from rts.arrays import Array, sigmoid
+from rts.arrays import Array, sigmoid, sizes_of
+from rts.casebase.embedded import Postings
 from rts.casebase.engine import UNIT
 from rts.casebase.segment import Regression
 from rts.models import logistic
@@ -15,15 +16,13 @@ _GOALS = np.array([(0, 1, 0), (1, 1, 0), (0.5, 1, 1), (0.5, 0, 0)])
 # The constants were chosen by teaching left-out public domains.
 _PENALTY = 0.025
 _HIGH_ERROR_RATE = 0.25  # Below this, mistakes are mostly noise, so the penalty rises.
-_MOST_NGRAMS, _STEPS = (
-    50_000,
-    30,
-)  # These bound the time that many cases take. The commonest n-grams are kept.
+# These bound the time that many cases take. The commonest n-grams are kept.
+_MOST_NGRAMS, _STEPS = 50_000, 30
 _PRECISION = 2.0**20  # Weights that are multiples of its inverse sum exactly, in whatever order.
 
 
-def fit(domain: str, labels: Array, logits: Array, bags: Bags, vectors: Array) -> tuple[Regression, Array]:
-    """The regression, and each case's weight in its polarity. `logits` is (3, cases)."""
+def fit(domain: str, digest: str, labels: Array, logits: Array, bags: Bags, vectors: Array) -> Regression:
+    """`logits` is (3, cases)."""
     goals = _GOALS[labels]
     keys, terms = _term_matrix(bags)
     scales = feature_scales(vectors.shape[1])
@@ -57,19 +56,17 @@ def fit(domain: str, labels: Array, logits: Array, bags: Bags, vectors: Array) -
     errors = goals - sigmoid(forward(fitted) + offsets).reshape(-1, 3)
     by_terms, by_vectors, (bias,) = np.split(fitted.reshape(-1, 3), [len(keys), -1])
     by_vectors = np.rint(by_vectors * scales[:, None] * _PRECISION) / _PRECISION
-    regression = Regression(
-        domain, keys, (by_terms / UNIT).astype(np.float32), by_vectors, bias * CONSTANT**0.5
-    )
-    return regression, errors[:, 0] / penalties[0]
+    by_terms, case_weights = (by_terms / UNIT).astype(np.float32), errors[:, 0] / penalties[0]
+    return Regression(domain, digest, keys, by_terms, by_vectors, bias * CONSTANT**0.5, case_weights)
 
 
 def _term_matrix(bags: Bags) -> tuple[Array, sparse.csr_array]:
     """The sorted keys of the n-grams that are kept, and float32 (cases, those n-grams)."""
-    keys, columns, counts = np.unique(bags.keys, return_inverse=True, return_counts=True)
-    values = bags.weights / np.float32(UNIT)
-    matrix = sparse.csr_array((values, columns, bags.offsets), (len(bags.offsets) - 1, len(keys)))
-    kept = np.sort((-counts).argsort(kind="stable")[:_MOST_NGRAMS])
-    return keys[kept], matrix[:, kept]
+    postings = Postings.invert(bags)
+    shape = (len(bags.offsets) - 1, len(postings.keys))
+    matrix = sparse.csc_array((postings.weights / np.float32(UNIT), postings.cases, postings.offsets), shape)
+    kept = np.sort((-sizes_of(postings.offsets)).argsort(kind="stable")[:_MOST_NGRAMS])
+    return postings.keys[kept], matrix[:, kept].tocsr()
 
 
 def _penalties(goals: Array, logits: Array) -> Array:

@@ -10,9 +10,9 @@ from rts.casebase import bundle
 from rts.casebase.embedded import MAX_CASES, Postings
 from rts.casebase.engine import quantise
 from rts.casebase.segment import Segment, Taught
-from rts.casebase.version import Version
+from rts.casebase.version import ENCODERS, Version
 from rts.errors import InputError
-from rts.indexing.counting import fits_paper
+from rts.indexing.counting import fits_paper, stems_of
 from rts.indexing.excerpts import Excerpts, excerpts_of
 from rts.models.trained import Trained
 from rts.models.vectors import LENGTH, WordVectors
@@ -20,8 +20,7 @@ from rts.profiles import paper
 from rts.profiles.labels import LABELS
 from rts.profiles.precedents import labelled_keys
 from rts.records import Review
-from rts.tables import Bags
-from rts.text.tokens import split_all
+from rts.tables import Bags, Tokens
 
 # To keep searches quick, the public index holds only the chief words of each case, and the cases that each
 # word is most the subject of.
@@ -29,12 +28,10 @@ _WORDS_A_CASE, _CASES_A_WORD = 16, 16
 _CASES_AT_ONCE = 500
 
 
-def build_version(
-    model: Trained, reviews: Sequence[Review], encoder: bytes | memoryview | None = None
-) -> Version:
-    """A version in memory, with these reviews as its public cases, and by default the bundled encoder."""
-    encoder = encoder or bundle.version().parts["encoder"]
-    return Version({"model": wire.encode(model), "encoder": encoder, **public_parts(model, reviews)})
+def build_version(model: Trained, reviews: Sequence[Review], **encoders: bytes | memoryview) -> Version:
+    """A version in memory, with these reviews as its public cases. Encoders default to the bundled ones."""
+    bundled = {name: bundle.version().parts[name] for name in ENCODERS}
+    return Version({"model": wire.encode(model), **bundled, **encoders, **public_parts(model, reviews)})
 
 
 def public_parts(model: Trained, reviews: Sequence[Review]) -> dict[str, bytes]:
@@ -47,7 +44,7 @@ def public_parts(model: Trained, reviews: Sequence[Review]) -> dict[str, bytes]:
         bags.append(_subject_bags(some, excerpts[-1], model.vectors))
     postings = Postings.invert(concatenate(bags), _CASES_A_WORD)
     in_paper = [case.domain in model.stems.domains for case in cases]
-    return segment_parts("public", cases, excerpts, postings, np.array(in_paper, bool))
+    return segment_parts("public", cases, excerpts, postings, stems_of(cases), np.array(in_paper, bool))
 
 
 def batches(cases: Sequence[Review]) -> Iterator[Sequence[Review]]:
@@ -84,6 +81,7 @@ def segment_parts(
     cases: Sequence[Review],
     excerpts: Sequence[Excerpts],
     postings: Postings,
+    stems: Tokens,
     in_paper: Array,
     taught: Taught | None = None,
 ) -> dict[str, bytes]:
@@ -108,9 +106,8 @@ def segment_parts(
         taught,
     )
     eligible = in_paper & np.array([fits_paper(case) for case in cases], bool)
-    stems = Postings.invert(paper.case_bags(split_all([case.text for case in cases], stem=True), eligible))
     return {
         name: wire.encode(segment),
         f"{name}.rts": wire.encode(postings),
-        f"{name}.paper": wire.encode(stems),
+        f"{name}.paper": wire.encode(Postings.invert(paper.case_bags(stems, eligible))),
     }

@@ -1,23 +1,25 @@
 """Turns a user's cases into a segment, with what is learned from them."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple
 
-from rts.arrays import Array, concatenate, locate, offsets_of, ranges, sizes_of
+from rts.arrays import Array, concatenate, locate, select
 from rts.batch import Batch
 from rts.casebase import own
 from rts.casebase.embedded import Postings
-from rts.casebase.segment import JUDGES, Judge, Judged, Taught
+from rts.casebase.files import digest_of
+from rts.casebase.segment import JUDGES, Judge, Judged, Regression, Taught
 from rts.casebase.version import Version
 from rts.indexing import regressions
-from rts.indexing.counting import count_stems, count_words
+from rts.indexing.counting import count_stems, count_words, stems_of
 from rts.indexing.excerpts import excerpts_of
 from rts.indexing.segments import batches, in_order, label_numbers_of, segment_parts
 from rts.models import heads
 from rts.names import folded_name
-from rts.profiles import own_cases
+from rts.profiles import foreign_cases, own_cases
 from rts.profiles.two_models import TwoModelProfile
 from rts.records import Document, Review
 from rts.stages import form_query, rank_domains, tokenize
@@ -29,18 +31,28 @@ _CASES_A_TERM = 200  # To keep searches quick, the index holds only the stronges
 _ENCODED_AT_ONCE = 200
 
 
+class _Features(NamedTuple):
+    """What one judge's regressions are fitted to. Each field runs over all the cases."""
+
+    digests: Array
+    logits: Array  # (3, cases)
+    bags: Bags
+    vectors: Array
+
+
 def own_parts(
     base: Version, reviews: Sequence[Review], earlier: Taught | None = None, progress: Progress | None = None
 ) -> dict[str, bytes]:
     """The parts that add these cases, oldest first, to a version that has none of the user's.
 
-    What was taught `earlier` with the same models saves encoding those cases again.
+    What was taught `earlier` with the same models is not encoded or fitted again.
     """
     cases, model = in_order(reviews), base.model
-    excerpts, some_bags, some_vectors = [], [], []
+    excerpts, some_tokens, some_bags, some_vectors = [], [], [], []
     for some in batches(cases):
         reading = model.terms.read(model.terms.tokenize([case.text for case in some]))
         excerpts.append(excerpts_of(some, reading, model.vectors))
+        some_tokens.append(reading.tokens)
         some_bags.append(own_cases.bags_of(reading))
         some_vectors.append(model.vectors.read(reading.tokens).vectors)
     bags, subject_vectors = concatenate(some_bags), np.concatenate(some_vectors)
@@ -48,21 +60,26 @@ def own_parts(
     targets = [folded_name(case.target or "") for case in cases]
     digests = np.array([own.digest(f"{case.text}\0{case.target or ''}") for case in cases], np.uint64)
     logits, encoder_vectors = _encoded(base, cases, digests, earlier, progress)
+    foreign = (~np.isnan(logits["multilingual"][0])).nonzero()[0].tolist()
+    bags = foreign_cases.with_bags(bags, {row: cases[row].text for row in foreign})
+    subject_vectors[foreign] = 0  # As a foreign document has
     # A case with a target labels that target, and says nothing of its text as a whole.
     teaches = np.array([case.domain != own.CORRECTIONS and not case.target for case in cases], bool)
-    judged = {
-        judge: _fitted(cases, teaches, logits[judge], bags, vectors)
-        for judge in JUDGES
-        for vectors in [
-            subject_vectors if judge == "terms" else np.hstack([subject_vectors, encoder_vectors])
-        ]
-    }
+    with_encoder, judged = np.hstack([subject_vectors, encoder_vectors]), {}
+    for judge in JUDGES:
+        features = _Features(
+            digests, logits[judge], bags, subject_vectors if judge == "terms" else with_encoder
+        )
+        judged[judge] = _fitted(
+            cases, teaches, features, earlier.judged[judge].regressions if earlier else []
+        )
 
     age = {case: place for place, case in enumerate(reviews)}
     fingerprints = np.array([own.fingerprint(case.text) for case in cases], np.uint64)
     is_correction = np.array([case.domain == own.CORRECTIONS for case in cases])
     order = np.lexsort((np.array([age[case] for case in cases]), is_correction, fingerprints))
-    counted = [case for case, its in zip(cases, teaches, strict=True) if its]
+    rows, stems = teaches.nonzero()[0], stems_of(cases)
+    counted = [cases[row] for row in rows]
     taught = Taught(
         fingerprints=fingerprints[order],
         by_fingerprint=order,
@@ -71,10 +88,10 @@ def own_parts(
         subject_vectors=subject_vectors,
         encoder_vectors=encoder_vectors,
         judged=judged,
-        words=count_words(counted, least=1),
-        stems=count_stems(counted),
+        words=count_words(counted, 1, select(concatenate(some_tokens), rows)),
+        stems=count_stems(counted, select(stems, rows)),
     )
-    return segment_parts("own", cases, excerpts, Postings.invert(bags, _CASES_A_TERM), teaches, taught)
+    return segment_parts("own", cases, excerpts, Postings.invert(bags, _CASES_A_TERM), stems, teaches, taught)
 
 
 def _encoded(
@@ -110,18 +127,21 @@ def _encoded(
     return logits, vectors
 
 
-def _fitted(cases: Sequence[Review], teaches: Array, logits: Array, bags: Bags, vectors: Array) -> Judged:
+def _fitted(
+    cases: Sequence[Review], teaches: Array, features: _Features, earlier: list[Regression]
+) -> Judged:
     """A regression for each domain, on those of its cases that this judge can read."""
+    digests, logits, bags, vectors = features
     usable, labels = teaches & ~np.isnan(logits[0]), label_numbers_of(cases)
     domains = np.array([case.domain for case in cases], object)
+    unchanged = {(regression.domain, regression.digest): regression for regression in earlier}
     fitted, case_weights = [], np.zeros(len(cases))
     for domain in sorted(set(domains[usable])):
         rows = (usable & (domains == domain)).nonzero()[0]
-        sizes = sizes_of(bags.offsets)[rows]
-        places = ranges(bags.offsets[rows], sizes)
-        its_bags = Bags(offsets_of(sizes), bags.keys[places], bags.weights[places])
-        regression, case_weights[rows] = regressions.fit(
-            domain, labels[rows], logits[:, rows], its_bags, vectors[rows]
+        digest = digest_of(digests[rows].tobytes() + labels[rows].tobytes())
+        regression = unchanged.get((domain, digest)) or regressions.fit(
+            domain, digest, labels[rows], logits[:, rows], select(bags, rows), vectors[rows]
         )
         fitted.append(regression)
+        case_weights[rows] = regression.case_weights
     return Judged(logits, fitted, case_weights)

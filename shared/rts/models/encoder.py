@@ -54,6 +54,10 @@ def overlapping(pieces: Array, spans: Sequence[Span]) -> Array:
     return inside
 
 
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Encoder:
     def __init__(self, model: bytes | memoryview) -> None:
         """`model` is an ONNX file, which holds its tokenizer as metadata."""
@@ -80,7 +84,7 @@ class Encoder:
     def read(self, passages: Sequence[str]) -> list[Pieces]:
         read = _remembered.get({}).setdefault(self, {})
         unread = [passage for passage in dict.fromkeys(passages) if passage not in read]
-        threads = min(len(unread), os.cpu_count() or 1, _MOST_THREADS)
+        threads = min(len(unread), _usable_cores(), _MOST_THREADS)
         if threads > 1:
             with ThreadPoolExecutor(threads) as pool:
                 read.update(zip(unread, pool.map(self._read, unread), strict=True))

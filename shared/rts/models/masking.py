@@ -10,7 +10,7 @@ from rts.records import Span
 # takes the first again.
 PLACEHOLDERS = "ΔΘΞΨ"
 _WORD = re.compile(r"(?<!\S)[^\w\s]*[^\W\d]\S*")  # Not a number, as in "Galaxy 9"
-_HANDLE = re.compile(r"(?<=[^\W\d_] )@(\w+)")  # After a word
+_HANDLE = re.compile(r"(?<=[^\W\d_] )@([A-Za-z0-9_]+)")  # After a word
 _PADDING = "\N{WORD JOINER}"  # Both tokenizers pass over it.
 
 
@@ -18,12 +18,13 @@ def is_proper_name(target: str, text: str, spans: Sequence[Span]) -> bool:
     """Whether a target is a name and not a thing, from how it is asked for and how the text writes it.
 
     A name is a handle, or ends in a word with a capital. "Battery life" is a thing, and the models need its
-    words to know whether "short" is a complaint. A capital that only starts a sentence shows nothing.
+    words to know whether "short" is a complaint. A capital that only starts a sentence shows nothing. In a
+    script that has no capitals, such as Chinese or Arabic, every target is taken for a name.
     """
     written = {text[start + 1 : end] for start, end in spans}
     words = (_WORD.findall(spelling) for spelling in [*spellings_of(target), *written])
     is_handle = any("@" in text[max(start - 1, 0) : start + 1] for start, _ in spans)
-    return is_handle or any(its[-1] != its[-1].lower() for its in words if its)
+    return is_handle or any(not its[-1].islower() for its in words if its)
 
 
 def hide_names(text: str, targets: Sequence[str], mentions: Sequence[Sequence[Span]]) -> str:

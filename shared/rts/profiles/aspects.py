@@ -4,7 +4,6 @@ One head marks their word pieces, and the target heads judge them in the same re
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -18,14 +17,13 @@ from rts.models import heads
 from rts.models.encoder import Pieces, overlapping
 from rts.models.masking import PLACEHOLDERS
 from rts.profiles.labels import labels_of, scores_of
-from rts.profiles.passages import PASSAGE_CHARACTERS
-from rts.profiles.targets import calibrated
+from rts.profiles.reading import Reader, readers_for
+from rts.profiles.windows import spread_windows
 from rts.records import Aspect, Label, Span, Target
 from rts.tables import Logits
 from rts.text.sentences import sentence_around
 
 MOST_WINDOWS = 8  # Read of one text
-_WINDOW_CHARACTERS = 900  # Of a text that is too long for one passage
 # The aspect logit above which a word is marked. It had the best mean F1 on the held-out part of the corpora.
 MARKED = -1.0
 _LONGEST_TERM = 60  # Characters
@@ -43,6 +41,7 @@ class Reviewed(NamedTuple):
     text: str
     judged: str  # As the encoder reads it, with names hidden
     targets: Sequence[Target]
+    language: str | None = None
 
 
 def find_aspects(
@@ -52,22 +51,30 @@ def find_aspects(
     asking = [row for row, document in enumerate(batch.documents) if document.aspects]
     rows = [row for row in asking if not batch.reasons[row]]
     texts, judged = batch.texts, batch.judged_texts
-    found = read_aspects([Reviewed(texts[row], judged[row], targets.get(row, ())) for row in rows], version)
+    documents = [
+        Reviewed(texts[row], judged[row], targets.get(row, ()), batch.languages[row]) for row in rows
+    ]
+    found = read_aspects(documents, version)
     return {row: [] for row in asking} | dict(zip(rows, found, strict=True))
 
 
 def read_aspects(documents: Sequence[Reviewed], version: Version) -> list[list[Aspect]]:
     """Each text's aspects, in the order in which it has them."""
-    if not documents:
-        return []
-    chosen = [windows_of(document) for document in documents]
+    found: dict[int, list[Aspect]] = {}
+    for reader, rows in readers_for({row: each.language for row, each in enumerate(documents)}, version):
+        found |= dict(zip(rows, _read([documents[row] for row in rows], reader), strict=True))
+    return [found[row] for row in range(len(documents))]
+
+
+def _read(documents: Sequence[Reviewed], reader: Reader) -> list[list[Aspect]]:
+    chosen = [windows_of(document, reader.scale) for document in documents]
     passages = [document.judged[a:b] for document, its in zip(documents, chosen, strict=True) for a, b in its]
-    read = iter(version.encoder.read(passages))
+    read = iter(reader.encoder.read(passages))
     found = []
     for document, windows in zip(documents, chosen, strict=True):
         aspects = []
         for (start, end), pieces in zip(windows, islice(read, len(windows)), strict=True):
-            for (first, last), label, score in _judged(document.judged[start:end], pieces, version):
+            for (first, last), label, score in _judged(document.judged[start:end], pieces, reader):
                 span = _with_demonstrative(document.text, (start + first, start + last))
                 said_of = target_of(document.text, span, label, document.targets)
                 aspects.append(Aspect(document.text[slice(*span)], span, label, score, said_of))
@@ -75,22 +82,10 @@ def read_aspects(documents: Sequence[Reviewed], version: Version) -> list[list[A
     return found
 
 
-def windows_of(document: Reviewed) -> list[Span]:
-    """All of a short text. Of a long one, the windows that mention most targets, then others evenly."""
-    length = len(document.text)
-    if length <= PASSAGE_CHARACTERS:
-        return [(0, length)]
-    count = -(-length // _WINDOW_CHARACTERS)
-    named = Counter(start * count // length for target in document.targets for start, _ in target.spans)
-    spread = np.linspace(0, count - 1, MOST_WINDOWS).round().astype(int).tolist()
-    wanted = [number for number, _ in named.most_common(MOST_WINDOWS)] + spread
-    numbers = sorted(list(dict.fromkeys(wanted))[:MOST_WINDOWS])
-
-    def cut(number: int) -> int:
-        place = number * length // count
-        return sentence_around(document.text, (place, place))[0] if place < length else length
-
-    return [(cut(number), cut(number + 1)) for number in numbers]
+def windows_of(document: Reviewed, scale: float = 1) -> list[Span]:
+    """Of a long text, those that mention most targets come first."""
+    mentions = (start for target in document.targets for start, _ in target.spans)
+    return spread_windows(document.text, scale, MOST_WINDOWS, mentions)
 
 
 def marked_phrases(passage: str, pieces: Pieces) -> list[Span]:
@@ -111,14 +106,14 @@ def marked_phrases(passage: str, pieces: Pieces) -> list[Span]:
     return [(start, end) for start, end in phrases if end - start <= _LONGEST_TERM]
 
 
-def _judged(passage: str, pieces: Pieces, version: Version) -> Iterator[tuple[Span, Label, float]]:
+def _judged(passage: str, pieces: Pieces, reader: Reader) -> Iterator[tuple[Span, Label, float]]:
     """The marked phrases on which the passage gives an opinion."""
     if not (spans := marked_phrases(passage, pieces)):
         return
     means = np.array([pieces.logits[overlapping(pieces.spans, [span])].mean(0) for span in spans], np.float64)
     never_mixed = np.full(len(spans), -1.0)
     logits = Logits(means[:, heads.TARGET_POLARITY], means[:, heads.TARGET_OPINION], never_mixed)
-    logits = calibrated(logits, version.model.calibration)
+    logits = reader.calibrated(logits)
     verdicts = zip(spans, labels_of(logits), scores_of(logits.polarity), strict=True)
     yield from (verdict for verdict in verdicts if verdict[1] != "neutral")
 

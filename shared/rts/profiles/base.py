@@ -17,11 +17,20 @@ PUBLIC, OWN = 0, 1  # Where each segment stands among a version's
 Search = Callable[[list[Queries]], list[Hits]]  # One Queries for each segment, and its Hits
 
 
+class Contributions(NamedTuple):
+    """What each sentence adds to its document's polarity. Each array is (sentences,)."""
+
+    rows: Array
+    starts: Array
+    ends: Array
+    weights: Array
+
+
 class Prediction(NamedTuple):
     """What the models make of a batch, before any case is heard."""
 
     logits: Logits
-    sentence_weights: Array  # What each of the batch's sentences adds to its document's polarity
+    sentences: Contributions
     judges: Array  # (documents,): the place in JUDGES of what judged each
     vectors: Array  # int8 (documents, width): the encoder's, or zero where it was not asked
 
@@ -65,6 +74,7 @@ class Profile(Protocol):
     """What differs between the profiles: one method for each stage."""
 
     index: IndexName  # Which index of the cases it searches
+    languages: frozenset[str]  # Those that it judges
     hides_names: bool  # Whether it reads a text with the names of its targets masked
 
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens: ...

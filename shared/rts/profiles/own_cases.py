@@ -17,7 +17,7 @@ from rts.casebase.segment import JUDGES, Regression, Taught
 from rts.casebase.version import Version
 from rts.models.terms.model import Reading
 from rts.models.vectors import DIMENSIONS, LENGTH, cosines
-from rts.profiles import corrections
+from rts.profiles import corrections, foreign_cases
 from rts.profiles.base import OWN, Labelled, Precedents, Prediction
 from rts.profiles.precedents import best_excerpts
 from rts.tables import Bags, Hits, Logits
@@ -86,7 +86,13 @@ def apply(batch: Batch, predicted: Prediction, hits: Hits, version: Version) -> 
     segment, taught = version.segments["own"], version.taught
     assert taught and batch.subjects and batch.ngrams and batch.domains is not None
     columns = segment.columns_in(batch.domain_names)
+    rows, cases, by_ngrams = rows_of(hits.offsets), hits.cases, np.minimum(hits.scores / UNIT**2, 1)
+    untaught, case_weights = _as_judged(taught, predicted.judges[rows], cases)
     by_domain = domain_weights(batch.domains, columns[columns >= 0])
+    is_foreign, teaches = predicted.judges == JUDGES.index("multilingual"), case_weights != 0
+    if is_foreign.any():
+        near_cases = rows[teaches], columns[segment.domains[cases[teaches]]], by_ngrams[teaches]
+        by_domain[is_foreign] = foreign_cases.domain_weights(*near_cases, by_domain.shape)[is_foreign]
     logits = np.array(astuple(predicted.logits))
     vectors = np.hstack([batch.subjects.vectors, predicted.vectors])
     for judge, judged in taught.judged.items():
@@ -96,14 +102,13 @@ def apply(batch: Batch, predicted: Prediction, hits: Hits, version: Version) -> 
                 bags = batch.ngrams.where(asked[rows_of(batch.ngrams.offsets)])
                 logits += weights * asked * added_by(regression, bags, vectors)
 
-    rows, cases, by_ngrams = rows_of(hits.offsets), hits.cases, np.minimum(hits.scores / UNIT**2, 1)
     by_subject = cosines(batch.subjects.vectors[rows], taught.subject_vectors[cases])
     by_encoder = cosines(predicted.vectors[rows], taught.encoder_vectors[cases])
     kernel = by_ngrams + SUBJECT_SHARE * by_subject + ENCODER_SHARE * by_encoder + CONSTANT
-    untaught, case_weights = _as_judged(taught, predicted.judges[rows], cases)
     weights = kernel * case_weights * by_domain[rows, columns[segment.domains[cases]]]
 
-    near = corrections.Neighbours(rows, cases, by_ngrams, by_subject, untaught)
+    by_meaning = np.where(is_foreign[rows], foreign_cases.meaning_of(by_ngrams), by_subject)
+    near = corrections.Neighbours(rows, cases, by_ngrams, by_meaning, untaught)
     corrected = corrections.apply(batch, predicted.logits, logits, near, segment)
     # A case that corrects a text need not have been retrieved for it.
     rows, cases = np.append(corrected.rows, rows), np.append(corrected.cases, cases)

@@ -26,6 +26,7 @@ from rts.models.words import Magnitudes
 from rts.profiles.base import SHOWN_CASES, Precedents, Search, Verdicts
 from rts.records import Evidence, Label
 from rts.tables import Bags, Hits, Queries, Terms, Tokens
+from rts.text.languages import ENGLISH
 from rts.text.modifiers import phrases, stems
 from rts.text.ngrams import NEGATORS
 from rts.text.tokens import WORD, split
@@ -49,6 +50,7 @@ class Neighbours(msgspec.Struct, frozen=True):
 
 class PaperProfile:
     index: IndexName = "paper"
+    languages = ENGLISH
     hides_names = False
 
     def tokenize(self, texts: Sequence[str], version: Version) -> Tokens:

@@ -15,10 +15,10 @@ from rts.arrays import Array, sigmoid
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models import heads
-from rts.models.calibration import Calibration
-from rts.models.encoder import Encoder, Pieces, overlapping
+from rts.models.encoder import Pieces, overlapping
 from rts.names import folded_name, name_of
 from rts.profiles.labels import labels_of, scores_of
+from rts.profiles.reading import Reader, readers_for
 from rts.records import Label, Span, Target
 from rts.tables import Logits
 
@@ -39,13 +39,12 @@ def judge_targets(batch: Batch, version: Version) -> dict[int, list[Target]]:
         for row, mentions in batch.mentions.items()
         if not batch.reasons[row] and any(mentions)
     }
-    verdicts = {}
-    if found:
-        texts = batch.judged_texts
-        logits = read_targets(version.encoder, [texts[row] for row in found], list(found.values()))
-        logits = calibrated(logits, version.model.calibration)
-        keys = [(row, spans) for row, targets in found.items() for spans in targets]
-        verdicts = dict(
+    verdicts: dict[tuple[int, tuple[Span, ...]], tuple[Label, float]] = {}
+    texts = batch.judged_texts
+    for reader, rows in readers_for({row: batch.languages[row] for row in found}, version):
+        logits = read_targets(reader, [texts[row] for row in rows], [found[row] for row in rows])
+        keys = [(row, spans) for row in rows for spans in found[row]]
+        verdicts.update(
             zip(keys, zip(labels_of(logits), scores_of(logits.polarity), strict=True), strict=True)
         )
 
@@ -73,34 +72,27 @@ def with_verdict(targets: list[Target], label: Label, score: float | None) -> li
     ]
 
 
-def calibrated(logits: Logits, calibration: Calibration) -> Logits:
-    return Logits(
-        logits.polarity * calibration.target_polarity,
-        logits.opinion + calibration.target_opinion,
-        logits.mixed,
+def read_targets(reader: Reader, texts: Sequence[str], targets: Sequence[Sequence[Sequence[Span]]]) -> Logits:
+    """The logits for each target of each text in turn. A target is given by its mentions."""
+    chosen = [windows_for(len(text), its, reader.scale) for text, its in zip(texts, targets, strict=True)]
+    read = iter(
+        reader.encoder.read([text[a:b] for text, its in zip(texts, chosen, strict=True) for a, b in its])
     )
-
-
-def read_targets(
-    encoder: Encoder, texts: Sequence[str], targets: Sequence[Sequence[Sequence[Span]]]
-) -> Logits:
-    """The encoder's logits for each target of each text in turn. A target is given by its mentions."""
-    chosen = [windows_for(len(text), its) for text, its in zip(texts, targets, strict=True)]
-    read = iter(encoder.read([text[a:b] for text, its in zip(texts, chosen, strict=True) for a, b in its]))
     logits = []
     for windows, its_targets in zip(chosen, targets, strict=True):
         pieces, starts = list(islice(read, len(windows))), [start for start, _ in windows]
         logits += [pooled(_by_window(spans, starts, pieces)) for spans in its_targets]
-    return Logits(*np.transpose(logits))
+    return reader.calibrated(Logits(*np.transpose(logits)))
 
 
-def windows_for(length: int, targets: Sequence[Sequence[Span]]) -> list[Span]:
+def windows_for(length: int, targets: Sequence[Sequence[Span]], scale: float = 1) -> list[Span]:
     """Spans of the text, in order, that hold some mentions of every target with the words around them."""
-    if length <= WINDOW_CHARACTERS:
+    if length <= scale * WINDOW_CHARACTERS:
         return [(0, length)]
     allowance = DOCUMENT_CHARACTERS // len(targets)
     width = min(max(allowance, _NARROWEST), WINDOW_CHARACTERS)
-    most, margin = min(max(allowance // width, 1), MOST_MENTIONS), int(_BEFORE * width)
+    most, width = min(max(allowance // width, 1), MOST_MENTIONS), int(scale * width)
+    margin = int(_BEFORE * width)
     sampled = {spans[len(spans) * step // most] for spans in targets for step in range(most)}
     windows: list[Span] = []
     for start, end in sorted(sampled):

@@ -13,11 +13,12 @@ from rts.casebase.version import Version
 from rts.models.calibration import CombinerInput
 from rts.models.encoder import Encoder
 from rts.models.vectors import quantised
-from rts.profiles import passages
+from rts.profiles import foreign, passages
 from rts.profiles.base import Prediction
 from rts.profiles.learned import LearnedProfile
 from rts.profiles.passages import Candidate
 from rts.tables import Logits, Sentences
+from rts.text.languages import SUPPORTED
 
 # These were chosen on held-out texts. Terms settle a text that is neither a few words, where one turn of
 # phrase decides, nor so long that they may have been drawn to the wrong part of it.
@@ -28,33 +29,40 @@ _OPINION_SLOPE, _HALF_OPINION = 1.5, 5.0
 
 
 class TwoModelProfile(LearnedProfile):
+    languages = SUPPORTED
+
     def predict(self, batch: Batch, version: Version) -> Prediction:
         assert batch.logits is not None and batch.sentences is not None
         return self.with_encoder(batch, version, ~settled(batch.logits, batch.sentences.text_lengths()))
 
     def with_encoder(self, batch: Batch, version: Version, asked: Array) -> Prediction:
-        """`asked` is bool (documents,): those that the encoder is to read."""
-        terms, sentence_weights, judges, vectors = by_terms = super().predict(batch, version)
+        """`asked` is bool (documents,): the English ones that the encoder is to read. It reads all others."""
+        is_english = np.array([reason is None for reason in batch.reasons])
+        is_english[batch.foreign] = False
+        english = self._with_english(batch, version, (asked & is_english).nonzero()[0])
+        return foreign.with_verdicts(english, batch, version)
+
+    def _with_english(self, batch: Batch, version: Version, rows: Array) -> Prediction:
+        terms, sentences, judges, vectors = by_terms = super().predict(batch, version)
+        if not len(rows):
+            return by_terms
         assert batch.sentences is not None
         texts, calibration = batch.judged_texts, version.model.calibration
         lengths = batch.sentences.text_lengths()
-        rows = (asked & np.array([reason is None for reason in batch.reasons])).nonzero()[0]
-        if not len(rows):
-            return by_terms
 
         found, spreads, means = consult(version.encoder, texts, terms, batch.sentences, rows)
         judges[rows], vectors[rows] = JUDGES.index("encoder"), quantised(means)
         logits = np.array(astuple(terms))
         logits[:, rows] = astuple(calibration.combine(found))
 
-        weights, offsets = sentence_weights.copy(), batch.sentences.offsets
+        weights, offsets = sentences.weights.copy(), batch.sentences.offsets
         shares = calibration.term_shares(lengths[rows])
         for row, share, spread in zip(rows, shares, spreads, strict=True):
             its = slice(offsets[row], offsets[row + 1])
             # A sentence keeps its part of the term model's share, and gets its part of all the rest.
             weights[its] *= share
             weights[its] += spread * (logits[0, row] - weights[its].sum())
-        return Prediction(Logits(*logits), weights, judges, vectors)
+        return Prediction(Logits(*logits), sentences._replace(weights=weights), judges, vectors)
 
 
 def settled(terms: Logits, lengths: Array) -> Array:

@@ -24,7 +24,7 @@ class Analysed(msgspec.Struct, frozen=True):
 def with_aspects(results: Sequence[Result], version: Version) -> list[Result]:
     """No verdict changes. A result that lacks its text stays as it is."""
     lacking = {
-        number: Reviewed(result.text, _judged_text(result), result.targets)
+        number: Reviewed(result.text, _judged_text(result), result.targets, result.language)
         for number, result in enumerate(results)
         if result.aspects is None and result.text and result.score is not None
     }

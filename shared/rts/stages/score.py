@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from rts.arrays import Array, grouped, offsets_by, rounded, rows_of
 from rts.batch import Batch
 from rts.casebase.version import Version
+from rts.models.domains import OTHER
 from rts.models.encoder import reading_once
 from rts.names import folded_name
 from rts.profiles import PROFILES
@@ -23,6 +24,8 @@ def score(batch: Batch, version: Version) -> list[Result]:
     assert batch.terms is not None and batch.domains is not None
     verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
     terms, domains = _terms(batch.terms, texts), _domains(batch.domains, batch.domain_names)
+    for row in batch.foreign:
+        domains[row] = [Domain(OTHER, 1.0)]
     cases, targets = _cases(verdicts.shown, version, len(texts)), judge_targets(batch, version)
     aspects = find_aspects(batch, version, targets)
 

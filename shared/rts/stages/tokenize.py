@@ -8,7 +8,8 @@ from rts.casebase.version import Version
 from rts.models.masking import hide_names
 from rts.profiles import PROFILES
 from rts.records import Document, Watched, with_title
-from rts.text.language import identify_all
+from rts.text.language import Language, identify_all
+from rts.text.languages import ENGLISH, NAMES
 from rts.text.tokens import FACE, WORD
 from rts.text.watching import names_in
 
@@ -25,21 +26,32 @@ def tokenize(batch: Batch, version: Version, watched: tuple[Watched, ...] = ()) 
     tokens = profile.tokenize(texts, version)
     languages = identify_all(texts, tokens)
     words = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets]).tolist()
-    reasons = [
-        "empty" if not count else None if language.english else "not English"
-        for count, language in zip(words, languages, strict=True)
-    ]
-    english = [language.keep_english(text) for text, language in zip(texts, languages, strict=True)]
-    if english != texts:
+    reasons = [_reason(*pair, profile.languages) for pair in zip(languages, words, strict=True)]
+    # The term model is shown only English.
+    others = [row for row, language in enumerate(languages) if language.english != [(0, len(texts[row]))]]
+    if others:
+        english = texts.copy()
+        for row in others:
+            english[row] = languages[row].keep_english(texts[row])
+            if languages[row].english:
+                masked[row] = languages[row].keep_english(masked[row])
         tokens = profile.tokenize(english, version)
-    judged = (language.keep_english(text) for text, language in zip(masked, languages, strict=True))
     return replace(
         batch,
         reasons=reasons,
         languages=[language.code for language in languages],
-        altered={row: text for row, text in enumerate(judged) if text != originals[row] and not reasons[row]},
+        altered={row: text for row, text in enumerate(masked) if text != originals[row] and not reasons[row]},
         tokens=tokens,
     )
+
+
+def _reason(language: Language, words: int, supported: frozenset[str]) -> str | None:
+    """Why a text cannot be judged, if it cannot."""
+    if language.code is None or language.english:
+        return None if words else "empty"
+    if language.code in supported:
+        return None
+    return "not English" if supported == ENGLISH else f"{NAMES[language.code]} is not supported"
 
 
 def _with_names(batch: Batch, watched: tuple[Watched, ...]) -> Batch:

@@ -80,8 +80,6 @@ class Language(NamedTuple):
 
     def keep_english(self, text: str) -> str:
         """The text with everything but its English parts blanked, so that offsets stay the same."""
-        if self.english == [(0, len(text))]:
-            return text
         kept = ""
         for start, end in self.english:
             kept = kept.ljust(start) + text[start:end]

@@ -1,6 +1,7 @@
 """The languages that RTS judges, and the names of those that it can recognise, by their ISO 639-1 codes."""
 
-SUPPORTED = frozenset({"ar", "de", "en", "es", "fr", "id", "it", "ja", "nl", "pt", "ru", "tr", "zh"})
+ENGLISH = frozenset({"en"})
+SUPPORTED = ENGLISH | {"ar", "de", "es", "fr", "id", "it", "ja", "nl", "pt", "ru", "tr", "zh"}
 
 _NAMES = """
 af:Afrikaans am:Amharic an:Aragonese ar:Arabic as:Assamese az:Azerbaijani ba:Bashkir be:Belarusian

@@ -16,6 +16,7 @@ from rts.models.masking import mask
 from rts.models.terms.model import TermModel
 from rts.models.terms.sentences import sentences_of
 from rts.profiles import targets, two_models
+from rts.profiles.reading import Reader
 from rts.training.corpus import HELD_OUT_SOURCES, PROSE_SOURCES
 from rts.training.examples import Example
 
@@ -81,28 +82,33 @@ def fit_documents(examples: Sequence[Example], predictions: CombinerInput) -> tu
     """The weights of polarity, opinion and mixed."""
     labels = np.array([example.label for example in examples])
     weights = label_weights([example.source for example in examples], labels.tolist())
+    polar, opinionated, mixed = task_weights(labels, weights)
 
-    def fit(features: Array, label: Array, used: Array) -> Array:
-        return logistic.fit(features.T, label, weights * used, _PENALTY, steps=300)
+    def fit(features: Array, label: Array, weights: Array) -> Array:
+        return logistic.fit(features.T, label, weights, _PENALTY, steps=300)
 
     features = calibration.polarity_features(predictions)
-    polarity = fit(features, labels == "positive", np.isin(labels, ["positive", "negative"]))
+    polarity = fit(features, labels == "positive", polar)
     logits = calibration.weighted_sum(polarity, features)
-    used = np.where(labels == "neutral", _NEUTRAL_TEXT, labels != "mixed")
-    opinion = fit(calibration.opinion_features(predictions, logits), labels != "neutral", used)
-    is_mixed, others = labels == "mixed", np.isin(labels, ["positive", "negative"])
-    boost = _MIXED_SHARE * weights[others].sum() / weights[is_mixed].sum()
     return (
         polarity,
-        opinion,
-        fit(calibration.mixed_features(predictions, logits), is_mixed, others + boost * is_mixed),
+        fit(calibration.opinion_features(predictions, logits), labels != "neutral", opinionated),
+        fit(calibration.mixed_features(predictions, logits), labels == "mixed", mixed),
     )
+
+
+def task_weights(labels: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """How much each text weighs in fitting polarity, opinion and mixed."""
+    is_mixed, one_sided = labels == "mixed", np.isin(labels, ["positive", "negative"])
+    boost = _MIXED_SHARE * weights[one_sided].sum() / weights[is_mixed].sum()
+    opinion = np.where(labels == "neutral", _NEUTRAL_TEXT, one_sided)
+    return weights * one_sided, weights * opinion, weights * (one_sided + boost * is_mixed)
 
 
 def fit_targets(examples: Sequence[Example], encoder: Encoder) -> tuple[float, float]:
     """The scale of a target's polarity, and the shift of its opinion."""
     texts = [mask(e.text, [target.spans for target in e.targets if target.is_name]) for e in examples]
-    logits = targets.read_targets(encoder, texts, [[target.spans for target in e.targets] for e in examples])
+    logits = targets.read_targets(Reader(encoder, 1), texts, [[t.spans for t in e.targets] for e in examples])
     sources = [example.source.partition("/")[0] for example in examples for _ in example.targets]
     labels = np.array([target.label for example in examples for target in example.targets])
     weights = label_weights(sources, labels.tolist()) * (labels != "mixed")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rts.casebase import corpora
+from rts.casebase.corpora.clean import clean_text
+from rts.casebase.corpora.parse import rows
 from rts.records import Review
 from rts.settings import Settings
 from rts.training import written
@@ -13,6 +15,7 @@ from rts.training.examples import Example, example_of
 from rts.training.targets import read_targets
 
 SOURCES = Path(__file__).with_name("sources.json")
+FOREIGN_SOURCES = Path(__file__).with_name("foreign_sources.json")
 # The CRC-32 of each text that a test set of docs/accuracy.md also holds. Most are as short as "Love it".
 _EXCLUDED = Path(__file__).with_name("excluded.txt")
 
@@ -32,8 +35,22 @@ def load(reviews: list[Review], settings: Settings, seed: int) -> list[Example]:
     for source in sources:
         if source.kind == "targets":
             examples += read_targets(source, folder)
+    return _without_excluded(examples + written.texts(random.Random(seed)))
+
+
+def load_foreign(settings: Settings, seed: int) -> list[Example]:
+    """The public and the model-written texts in other languages than English."""
+    sources, folder = corpora.fetch(settings, FOREIGN_SOURCES)
+    examples = [
+        Example(text=clean_text(row.fields, source), source=source.name, label=row.label)
+        for source in sources
+        for row in rows(source, folder)
+    ]
+    return _without_excluded(examples + written.foreign_texts(random.Random(seed)))
+
+
+def _without_excluded(examples: list[Example]) -> list[Example]:
     excluded = set(_EXCLUDED.read_text(encoding="utf-8").split())
-    examples += written.texts(random.Random(seed))
     return [example for example in examples if f"{_checksum(example):08x}" not in excluded]
 
 

@@ -86,5 +86,6 @@ def _train_encoder(
     from rts.training.encoder.export import export
     from rts.training.encoder.finetune import finetune
     from rts.training.encoder.mixture import mix
+    from rts.training.encoder.network import EnglishNetwork
 
-    return export(finetune(mix(examples, terms, seed), seed, checkpoints, report))
+    return export(finetune(EnglishNetwork, [mix(examples, terms, seed)], seed, checkpoints, report))

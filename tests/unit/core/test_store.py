@@ -155,7 +155,7 @@ def test_format_1_of_the_cases_file_opens(tmp_path):
     (tmp_path / "cases.jsonl").write_text(
         '{"format":1}\n{"id":"7","text":"Très brisvane","label":"positive","rating":5.0,"domain":"sailing"}\n'
     )
-    assert Classifier(home=tmp_path).score("brisvane").cases[0].excerpt == "Très brisvane"
+    assert Classifier(home=tmp_path).score("très brisvane").cases[0].excerpt == "Très brisvane"
 
 
 @pytest.mark.parametrize(

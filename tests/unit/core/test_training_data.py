@@ -3,13 +3,15 @@
 import math
 import random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from rts.casebase.corpora.manifest import read_manifest
 from rts.models import heads
+from rts.text.languages import SUPPORTED
 from rts.training import corpus, written
-from rts.training.encoder import labels, mixture
+from rts.training.encoder import labels, mixture, multilingual_mixture, quantisation
 from rts.training.examples import Example, LabelledTarget
 from rts.training.targets import read_targets
 
@@ -78,7 +80,7 @@ def test_joining_texts_moves_their_targets_and_combines_their_labels():
     blame = Example(
         text="Bad cup.", source="a", label="negative", targets=[LabelledTarget([(4, 7)], "negative")]
     )
-    joined = mixture._join(praise, blame, "\n\n")
+    joined = mixture.join(praise, blame, "\n\n")
     assert (joined.label, targets_of(joined)) == ("mixed", {"tea": "positive", "cup": "negative"})
 
 
@@ -100,3 +102,21 @@ def test_the_bundled_tokenizer_passes_over_markup_and_reads_emoji(classifier):
     assert ids("@bo It isn&#39;t <b>gooood</b> https://example.org/a.") == ids("it isn’t good")
     assert ids("👍🏽") == ids("😍") != ids("👎")
     assert ids("[SEP]").count(ids("")[-1]) == 1
+
+
+def test_each_other_language_has_written_lines_whose_targets_survive_the_mixing():
+    examples = written.foreign_texts(random.Random(0))
+    assert {example.source.rpartition("/")[2] for example in examples} == SUPPORTED - {"en"}
+    mixed = multilingual_mixture.mix_foreign(examples, random.Random(0))
+    targets = [example.text[a:b] for example in mixed for target in example.targets for a, b in target.spans]
+    assert len(targets) > 1_000 and all(target and target == target.strip() for target in targets)
+    assert not [example.text for example in mixed if "{" in example.text]
+
+
+def test_a_quantised_table_is_close_to_the_original(monkeypatch):
+    monkeypatch.setattr(quantisation, "_SAMPLE", 4_000)
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(300, 48)) * rng.uniform(0.2, 2, (300, 1)) + 3).astype(np.float32)
+    table = quantisation.quantise(rows)
+    assert table.codes.nbytes * 12 == rows.nbytes
+    assert np.square(table.restore() - rows).mean() < 0.08 * rows.var(0).mean()

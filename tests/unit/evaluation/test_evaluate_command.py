@@ -14,7 +14,7 @@ from rts_services.cli import casebase, evaluate, heatmap
 
 GOOD = "I love it. Excellent, wonderful and highly recommended."
 BAD = "Terrible. A useless waste of money, and I want a refund."
-FRENCH = "Je ne recommande pas du tout ce produit, il est tombé en panne après deux jours."
+POLISH = "Nie polecam tego produktu, zepsuł się po dwóch dniach używania."
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +37,7 @@ def write(path, *rows):
 
 def test_each_file_has_a_row_and_the_mean_is_over_files(tmp_path):
     write(tmp_path / "sets/a.jsonl", (GOOD, "positive"), (BAD, "negative"), (GOOD, "neutral"))
-    write(tmp_path / "sets/b.jsonl", (GOOD, "pos"), (BAD, "pos"), (FRENCH, "neg"), (GOOD, "neg"))
+    write(tmp_path / "sets/b.jsonl", (GOOD, "pos"), (BAD, "pos"), (POLISH, "neg"), (GOOD, "neg"))
     found = json.loads(rts("evaluate", "sets").stdout)
     a, b = found["files"]
     assert (a["name"], a["rows"], a["signed_rows"], a["sign_accuracy"]["value"]) == ("sets/a.jsonl", 3, 2, 1)

@@ -16,6 +16,7 @@ from onnxruntime.quantization import quantize_dynamic
 from rts.arrays import Array
 from rts.models import heads
 from rts.training.encoder.network import Network
+from rts.training.encoder.quantisation import QuantisedTable
 
 _FUSED = "com.microsoft"  # The domain of ONNX Runtime's own operators
 
@@ -38,12 +39,14 @@ class _Graph:
 
 
 def export(network: Network) -> bytes:
-    """The model takes `ids` (1, pieces) and gives `logits` (1, pieces, heads)."""
+    """From `ids` (1, pieces), the model gives `logits` (1, pieces, heads) and `hidden` (1, pieces, width)."""
     graph = _graph_of(network)
     ids = helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "pieces"])
     logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "pieces", heads.COUNT])
+    width = network.transformer.config.hidden_size
+    hidden = helper.make_tensor_value_info("hidden", TensorProto.FLOAT, [1, "pieces", width])
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", [ids], [logits], graph.constants),
+        helper.make_graph(graph.nodes, "encoder", [ids], [logits, hidden], graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
         ir_version=8,
     )
@@ -75,7 +78,10 @@ def _graph_of(network: Network) -> _Graph:
     positions = state["embeddings.position_embeddings.weight"][: heads.MAX_PIECES]
     positions = positions + state["embeddings.token_type_embeddings.weight"][0]
     used = graph.add("Slice", positions, np.zeros(1, np.int64), graph.add("Shape", "ids", start=1))
-    words = graph.add("Gather", state["embeddings.word_embeddings.weight"], "ids")
+    if network.table:
+        words = _look_up(graph, network.table)
+    else:
+        words = graph.add("Gather", state["embeddings.word_embeddings.weight"], "ids")
     hidden = add_and_normalise(words, used, "embeddings")
     for layer in (f"encoder.layer.{number}" for number in range(config.num_hidden_layers)):
         projections = [parameters(f"{layer}.attention.self.{name}") for name in ("query", "key", "value")]
@@ -89,5 +95,12 @@ def _graph_of(network: Network) -> _Graph:
         weight, bias = parameters(f"{layer}.intermediate.dense")
         expanded = graph.add("BiasGelu", graph.add("MatMul", hidden, weight), bias, domain=_FUSED)
         hidden = add_and_normalise(linear(expanded, f"{layer}.output.dense"), hidden, f"{layer}.output")
-    linear(hidden, "heads", output="logits")
+    linear(graph.add("Identity", hidden, output="hidden"), "heads", output="logits")
     return graph
+
+
+def _look_up(graph: _Graph, table: QuantisedTable) -> str:
+    """What `QuantisedTable.restore` does, for the rows of `ids` alone."""
+    codes = graph.add("Cast", graph.add("Gather", table.codes, "ids"), to=TensorProto.INT32)
+    joined = graph.add("Reshape", graph.add("Gather", table.codebook, codes), np.array([0, 0, -1], np.int64))
+    return graph.add("Add", graph.add("Mul", joined, graph.add("Gather", table.scales, "ids")), table.mean)

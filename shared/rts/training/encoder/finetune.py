@@ -25,15 +25,22 @@ _STEPS_A_CHECKPOINT = 250
 
 
 def finetune(
-    examples: Sequence[Example], seed: int, checkpoints: Path, report: Callable[[str], None]
+    kind: Callable[[], Network],
+    stages: Sequence[Sequence[Example]],
+    seed: int,
+    checkpoints: Path,
+    report: Callable[[str], None],
 ) -> Network:
+    """The stages are gone through in order. The learning rate falls to zero during the last."""
     torch.manual_seed(seed)
-    network = Network()
-    batches = _batches(encode(examples, Tokenizer.from_str(network.tokenizer_json)), random.Random(seed))
-    steps = len(batches) // _BATCHES_A_STEP
+    network = kind()
+    tokenizer = Tokenizer.from_str(network.tokenizer_json)
+    staged = [_batches(encode(examples, tokenizer), random.Random(seed)) for examples in stages]
+    batches = [batch for stage in staged for batch in stage]
+    steps, first_steps, last_steps = (len(its) // _BATCHES_A_STEP for its in (batches, staged[0], staged[-1]))
     optimiser = _optimiser(network)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+        optimiser, lambda step: min((step + 1) / (_WARM_UP * first_steps), 1, (steps - step) / last_steps)
     )
     state = {"network": network, "optimiser": optimiser, "schedule": schedule}
     checkpoint = checkpoints / f"encoder-{_fingerprint(batches)}.pt"
@@ -43,9 +50,8 @@ def finetune(
 
     first, started, losses = schedule.last_epoch, time.monotonic(), []
     pieces = sum(len(text.ids) for batch in batches for text in batch)
-    report(
-        f"Fine-tuning on {len(examples):,} texts of {pieces:,} word pieces, from step {first:,} of {steps:,}"
-    )
+    texts = sum(map(len, stages))
+    report(f"Fine-tuning on {texts:,} texts of {pieces:,} word pieces, from step {first:,} of {steps:,}")
     for step in range(first + 1, steps + 1):
         for batch in batches[(step - 1) * _BATCHES_A_STEP : step * _BATCHES_A_STEP]:
             loss = _loss(network, batch) / _TEXTS_A_STEP

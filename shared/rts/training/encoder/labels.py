@@ -24,15 +24,12 @@ _OPINION_TRUST = {
     "newsmtsc": 0.5,
     "isarcasm": 0.5,
     "oats": 0.4,
+    "xlmt": 0.8,
 }
 _REVIEW_OPINION_TRUST = 0.4
-_ASPECT_SOURCES = (
-    "mams",
-    "dmaste",
-    "oats",
-    "written/aspects",
-    "written/mentions",
-)  # These mark every aspect that is judged.
+# These mark every aspect that is judged.
+_WRITTEN_WITH_ASPECTS = ("aspects", "events", "incidents", "mentions", "scales")
+_ASPECT_SOURCES = ("mams", "dmaste", "oats", *(f"written/{name}" for name in _WRITTEN_WITH_ASPECTS))
 _UNMARKED_NEUTRALS = 2.5
 _ASPECT_WEIGHT = 0.05
 
@@ -76,8 +73,15 @@ def encode(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Encoded]:
                 weight = len(example.targets) ** -0.25
                 goals += _target_goals(target.label, inside.nonzero()[0], weight, of_targets[example.source])
                 aspects[inside] = target.label != "neutral"
-        encoded.append(Encoded(ids, goals, aspects, _ASPECT_WEIGHT * (example.source in _ASPECT_SOURCES)))
+        encoded.append(Encoded(ids, goals, aspects, _ASPECT_WEIGHT * _marks_aspects(example)))
     return encoded
+
+
+def _marks_aspects(example: Example) -> bool:
+    """A model-written line in another language marks all of its aspects, or none."""
+    if example.source.startswith("written/languages/"):
+        return any(not target.is_name for target in example.targets)
+    return example.source in _ASPECT_SOURCES
 
 
 def _offsets(labels: list[tuple[str, Sentiment]]) -> defaultdict[str, Offsets]:

@@ -62,7 +62,7 @@ def mix(examples: Sequence[Example], terms: Model, seed: int) -> list[Example]:
             if source in _LOPSIDED:
                 passes *= min(sizes[source] / 3 / len(group), 2) ** 0.7
             chosen += group * int(passes) + rng.sample(group, int(passes % 1 * len(group)))
-    return [_vary(example, rng) for example in [*chosen, *_joined(examples, rng)]]
+    return [vary(example, rng) for example in [*chosen, *_joined(examples, rng)]]
 
 
 def _sample_reviews(reviews: list[Example], logits: Array, rng: random.Random) -> list[Example]:
@@ -94,10 +94,10 @@ def _joined(examples: Sequence[Example], rng: random.Random) -> Iterator[Example
     for count, pools in recipes:
         for _ in range(count):
             parts = [rng.choice(pool) for pool in rng.sample(pools, len(pools))]
-            yield reduce(partial(_join, gap=rng.choice([" ", "\n\n"])), parts)
+            yield reduce(partial(join, gap=rng.choice([" ", "\n\n"])), parts)
 
 
-def _join(first: Example, second: Example, gap: str) -> Example:
+def join(first: Example, second: Example, gap: str) -> Example:
     shift = len(first.text) + len(gap)
     moved = [replace(t, spans=[(a + shift, b + shift) for a, b in t.spans]) for t in second.targets]
     label = overall({first.label, second.label}) if first.label and second.label else None
@@ -106,7 +106,7 @@ def _join(first: Example, second: Example, gap: str) -> Example:
     )
 
 
-def _vary(example: Example, rng: random.Random) -> Example:
+def vary(example: Example, rng: random.Random) -> Example:
     """Hide names, and now and then make a typo. No offset moves."""
     hide_names = rng.random() < _MASKED_NAMES
 

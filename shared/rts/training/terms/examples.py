@@ -18,10 +18,11 @@ _SHORT_CHARACTERS = 250
 _SHORT_REVIEW, _SENTENCE, _NEUTRAL_SENTENCE = 0.7, 2, 0.3
 _WRITTEN_FACT, _PUBLIC_FACT, _SENTENCE_OPINION, _REVIEW_OPINION = 6.0, 1.0, 0.5, 1 / 8
 _SIGNS: dict[str | None, int] = {"positive": 1, "negative": -1, "neutral": 0}
-# In these the words point one way and the meaning another, which would only spoil the words' weights.
+# In these the meaning is not in single words, or goes against them, which would spoil the words' weights.
 _BEYOND_TERMS = {
     "isarcasm",
     *(f"written/{name}" for name in ("sarcasm", "quotation", "relief", "change", "wishes")),
+    *(f"written/{name}" for name in ("events", "headings", "incidents", "scales")),
 }
 _Row = tuple[str, int, str, int]  # A text, its sign, its group and its fold
 

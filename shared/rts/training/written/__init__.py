@@ -51,11 +51,21 @@ def _lines(name: str) -> list[list[str]]:
 
 
 def texts(rng: random.Random) -> list[Example]:
-    """Every labelled line, with invented names filled in."""
+    """Every labelled line in English, with invented names filled in."""
+    return _texts("*.tsv", rng)
+
+
+def foreign_texts(rng: random.Random) -> list[Example]:
+    """The same for the other languages, each of which has a file."""
+    return _texts("languages/*.tsv", rng)
+
+
+def _texts(pattern: str, rng: random.Random) -> list[Example]:
+    names = [path.relative_to(FOLDER).as_posix() for path in sorted(FOLDER.glob(pattern))]
     return [
-        _example(f"written/{path.stem}", _LABELS[sign], text.replace("\\n", "\n"), rng)
-        for path in sorted(FOLDER.glob("*.tsv"))
-        for sign, text in _lines(path.name)
+        _example(f"written/{name.removesuffix('.tsv')}", _LABELS[sign], text.replace("\\n", "\n"), rng)
+        for name in names
+        for sign, text in _lines(name)
     ]
 
 
