@@ -56,5 +56,5 @@ def quantised(vectors: Array) -> Array:
 def cosines(first: Array, second: Array) -> Array:
     """float64 (pairs,): the cosine of each quantised vector with the one in the same row of the other."""
     # No sum can be much over LENGTH squared, which is half of what int16 holds.
-    products: Array = np.einsum("ij,ij->i", first, second, dtype=np.int16)
-    return products / LENGTH**2
+    found: Array = np.einsum("ij,ij->i", first, second, dtype=np.int16) / LENGTH**2
+    return found
