@@ -85,6 +85,14 @@ def test_adding_a_case_reads_only_that_case_and_equals_a_rebuild(taught, monkeyp
     assert taught.current_id() == added
 
 
+def test_a_case_that_takes_a_new_label_has_its_domain_fitted_again(taught):
+    for label in ("positive", "negative"):
+        taught.add([Review(id="x", text="A fine hull.", label=label, domain="hulls")])
+    added = taught.current_id()
+    taught.rebuild()
+    assert taught.current_id() == added
+
+
 def test_teaching_one_domain_leaves_the_others_alone(taught, classifier):
     texts = [case.text for case in sample_reviews()[::5]]
     pairs = zip(
