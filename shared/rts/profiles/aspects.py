@@ -32,6 +32,15 @@ _NAME_REACH = 600  # Characters. A name does not account for an aspect that is f
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_\u3040-\u30ff\u4e00-\u9fff]+(?:[-'’][^\W_]+)*")
 # A term keeps this word, by which reports tell the thing reviewed ("this hotel") from its parts.
 _DEMONSTRATIVE = re.compile(r"\b(?:this|these) \Z", re.IGNORECASE)
+# The multilingual encoder often marks an article too, which would split a theme in two.
+_ARTICLES = {
+    "de": "d(?:er|ie|as|en|em|es) ",
+    "es": "(?:el|la|los|las) ",
+    "fr": "(?:le|la|les) |l['’]",
+    "it": "(?:il|lo|la|i|gli|le) |l['’]",
+    "nl": "(?:de|het) ",
+    "pt": "[oa]s? ",
+}
 _CLAUSE_BREAK = re.compile(r";|\b(?:but|while|whereas|although|though|however|unlike)\b", re.IGNORECASE)
 
 
@@ -76,6 +85,7 @@ def _read(documents: Sequence[Reviewed], reader: Reader) -> list[list[Aspect]]:
         for (start, end), pieces in zip(windows, islice(read, len(windows)), strict=True):
             for (first, last), label, score in _judged(document.judged[start:end], pieces, reader):
                 span = _with_demonstrative(document.text, (start + first, start + last))
+                span = _without_article(document.text, span, document.language)
                 said_of = target_of(document.text, span, label, document.targets)
                 aspects.append(Aspect(document.text[slice(*span)], span, label, score, said_of))
         found.append(aspects)
@@ -121,6 +131,12 @@ def _judged(passage: str, pieces: Pieces, reader: Reader) -> Iterator[tuple[Span
 def _with_demonstrative(text: str, span: Span) -> Span:
     before = _DEMONSTRATIVE.search(text, max(span[0] - len("these "), 0), span[0])
     return (before.start(), span[1]) if before else span
+
+
+def _without_article(text: str, span: Span, language: str | None) -> Span:
+    pattern = _ARTICLES.get(language or "en")
+    article = re.match(f"(?:{pattern})(?=.)", text[slice(*span)], re.IGNORECASE) if pattern else None
+    return (span[0] + article.end(), span[1]) if article else span
 
 
 def target_of(text: str, span: Span, label: Label, targets: Sequence[Target]) -> str | None:

@@ -168,6 +168,11 @@ def test_aspects_have_spans_without_spaces_to_go_by(classifier):
     ]
 
 
+def test_an_aspect_leaves_out_its_article(classifier):
+    result = classifier.score("Der Akku ist miserabel. Die Kamera gefällt mir aber sehr.", aspects=True)
+    assert [aspect.term for aspect in result.aspects] == ["Akku", "Kamera"]
+
+
 def test_a_long_text_is_read_in_a_few_windows_and_a_name_is_found_anywhere(classifier, monkeypatch):
     encoder, seen = classifier.version.multilingual, []
     original = encoder.read
