@@ -32,10 +32,12 @@ def export(
     client, count = ArchiveClient(), 0
     total = client.archive.count(scope.filters(unscored=True))
     opened = whole_file(output) if output else contextlib.nullcontext(sys.stdout.buffer)
-    with opened as file, progress("Exporting") as show:
+    with opened as file, progress("Exporting", prints=not output) as show:
         for count, document in enumerate(client.export(scope), 1):
-            file.write(msgspec.json.encode(document) + b"\n")
-            show(count, max(count, total))
+            with show.aside(file):
+                file.write(msgspec.json.encode(document) + b"\n")
+                file.flush()
+            show(count, total)
     say(f"Documents exported: {count:,}")
 
 

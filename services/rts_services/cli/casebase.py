@@ -11,7 +11,7 @@ import typer
 from rts.errors import InputError
 from rts.readers import read_reviews
 from rts.records import Review, check_topic_part
-from rts_services.cli.inputs import Inputs, reads_reviews
+from rts_services.cli.inputs import Inputs, are_typed, reads_reviews
 from rts_services.cli.output import inert
 from rts_services.cli.progress import progress
 
@@ -40,10 +40,10 @@ def fetch() -> None:
     from rts.casebase import corpora
     from rts.settings import Settings
 
-    reviews = corpora.load(Settings.from_env())
-    print(f"Indexing {len(reviews):,} texts", file=sys.stderr)
-    casebase = _casebase()
-    casebase.install_public(reviews)
+    with progress("Reading the public reviews") as show:
+        reviews = corpora.load(Settings.from_env())
+        show.step(f"Indexing {len(reviews):,} texts")
+        (casebase := _casebase(show)).install_public(reviews)
     _done("Fetched the public cases", casebase)
 
 
@@ -73,15 +73,16 @@ def add(
         else:
             inputs.report(error)
 
-    for review in read_reviews(paths, inputs.options, on_error):
-        if not (domain or review.domain):
-            raise InputError(f"review {review.id} has no domain; name one with --domain NAME")
-        if len(reviews) == MAX_CASES:
-            raise InputError(f"there are over {MAX_CASES:,} reviews, which is the limit; add a sample")
-        reviews.append(msgspec.structs.replace(review, domain=domain or review.domain))
+    with progress("Reading the reviews", shown=not are_typed(paths)):
+        for review in read_reviews(paths, inputs.options, on_error):
+            if not (domain or review.domain):
+                raise InputError(f"review {review.id} has no domain; name one with --domain NAME")
+            if len(reviews) == MAX_CASES:
+                raise InputError(f"there are over {MAX_CASES:,} reviews, which is the limit; add a sample")
+            reviews.append(msgspec.structs.replace(review, domain=domain or review.domain))
     if not reviews:
         raise InputError("there were no labelled reviews to add" + "".join(f"; {e}" for e in unlabelled[:1]))
-    with progress("Reading the new cases") as show:
+    with progress("Learning the cases") as show:
         new = (casebase := _casebase(show)).add(reviews)
     repeats = f" ({len(reviews) - new:,} more were repeats)" if new < len(reviews) else ""
     skipped = sum(error.count for error in unlabelled)
@@ -100,15 +101,16 @@ def remove(
     ] = None,
 ) -> None:
     """Remove some of your own cases: by id, by text, or a whole domain."""
-    casebase = _casebase()
-    _done(f"Removed {casebase.remove(domain, ids=ids or (), texts=texts or ()):,} cases", casebase)
+    with progress("Indexing the other cases") as show:
+        removed = (casebase := _casebase(show)).remove(domain, ids=ids or (), texts=texts or ())
+    _done(f"Removed {removed:,} cases", casebase)
 
 
 @commands.command()
 def rebuild() -> None:
     """Make every index again from the reviews that are stored."""
-    casebase = _casebase()
-    casebase.rebuild()
+    with progress("Rebuilding") as show:
+        (casebase := _casebase(show)).rebuild()
     _done("Rebuilt the indexes", casebase)
 
 

@@ -12,8 +12,9 @@ from rts.errors import InputError
 from rts.records import ProfileName, Review
 from rts_services.cli import casebase, heatmap
 from rts_services.cli import evaluate_views as views
-from rts_services.cli.inputs import Inputs, reads_reviews
+from rts_services.cli.inputs import Inputs, are_typed, reads_reviews
 from rts_services.cli.output import say
+from rts_services.cli.progress import progress
 
 if TYPE_CHECKING:
     from rts.evaluation.experiments import Matrix
@@ -80,7 +81,8 @@ def advise(
 
     _check_destination(svg)
     reviews, notes = _installed()
-    found = advice.advise(reviews, seed)
+    with progress("Comparing the domains"):
+        found = advice.advise(reviews, seed)
     if not (casebase := _casebase()).fetched():  # Model-written reviews say nothing of real domains.
         own = {case.domain for case in casebase.own_cases()}
         merge = [pair for pair in found.merge if own.issuperset(pair.domains)]
@@ -94,7 +96,8 @@ def _experiments(cap: int | None, seed: int, svg: Path | None, format: views.For
 
     _check_destination(svg)
     reviews, notes = _installed()
-    found = experiments.run(reviews, cap, seed, say)
+    with progress("Leaving out each domain") as show:
+        found = experiments.run(reviews, cap, seed, say, show)
     views.show(replace(found, notes=found.notes + notes), format, views.tables)
     _draw(found.table1, svg)
 
@@ -132,13 +135,14 @@ def _files(
     from rts.classifier import Classifier
     from rts.evaluation import labelled
     from rts.readers.reviews import labelled_files
-    from rts.readers.sources import existing
+    from rts.readers.sources import position_in
 
-    existing(paths)
-    classifier = Classifier(profile, watched=())
+    position = position_in(paths := list(dict.fromkeys(paths)))
+    with progress("Loading"):
+        classifier = Classifier(profile, watched=())
     own = {case.text for case in _casebase().own_cases()}
     sets: dict[str, list[labelled.Outcome]] = {}
-    taught = 0
+    taught = done = 0
 
     def watched(reviews: Iterable[Review]) -> Iterator[Review]:
         """Counts the rows that are among the user's cases."""
@@ -147,12 +151,17 @@ def _files(
             taught += review.text in own
             yield review
 
-    for path in dict.fromkeys(paths):
-        for file, reviews in labelled_files(path, inputs.options, inputs.report):
-            if judged := list(labelled.outcomes(classifier, watched(reviews))):
-                # As in pos/1.txt and neg/2.txt, such files are a set only together.
-                part = file.source.member is not None and (file.plain_text or len(judged) == 1)
-                sets.setdefault(path if part else file.source.name, []).extend(judged)
+    with progress("Scoring", shown=not are_typed(paths)) as show:
+        for path in paths:
+            for file, reviews in labelled_files(path, inputs.options, inputs.report, position):
+                judged = []
+                for outcome in labelled.outcomes(classifier, watched(reviews)):
+                    judged.append(outcome)
+                    show(done := done + 1, position.expected_rows())
+                if judged:
+                    # As in pos/1.txt and neg/2.txt, such files are a set only together.
+                    part = file.source.member is not None and (file.plain_text or len(judged) == 1)
+                    sets.setdefault(path if part else file.source.name, []).extend(judged)
     if not sets:
         raise InputError("there were no labelled reviews to evaluate")
     found = labelled.evaluation(classifier, sets, mistakes)

@@ -14,9 +14,10 @@ from typing import Annotated, Any, get_args
 import typer
 
 from rts.errors import InputError
-from rts.readers import ReadOptions, read_documents, read_reviews
+from rts.readers import ReadOptions, read_documents
 from rts.readers.options import DateOrder, Fields, Format
-from rts.records import Document, Review, completed
+from rts.readers.position import Position
+from rts.records import Document, completed
 from rts_services.cli.output import inert
 
 BATCH_DOCUMENTS = 512
@@ -52,12 +53,6 @@ class Inputs:
         self.problems += 1
         _say(str(error))
 
-    def documents(self, paths: PathList) -> Iterator[Document]:
-        return read_documents(paths, self.options, self.report)
-
-    def reviews(self, paths: PathList) -> Iterator[Review]:
-        return read_reviews(paths, self.options, self.report)
-
     def completed(self, batch: Iterable[Document], given: Document) -> list[Document]:
         """The documents, with the targets and other fields that a command's options give them all."""
         if not (given.targets or given.about or given.aspects or given.profile or given.channel != "default"):
@@ -70,12 +65,19 @@ class Inputs:
                 self.report(InputError(f"document {document.id}: {error}"))
         return documents
 
-    def batches(self, paths: PathList, size: int = BATCH_DOCUMENTS) -> Iterator[list[Document]]:
+    def batches(
+        self, paths: PathList, position: Position | None = None, size: int = BATCH_DOCUMENTS
+    ) -> Iterator[list[Document]]:
         """Documents in order, in batches that are full unless a pipe has nothing more for now."""
-        documents = self.documents(paths)
+        documents = read_documents(paths, self.options, self.report, position)
         if all(os.fspath(path) != "-" and (Path(path).is_file() or Path(path).is_dir()) for path in paths):
             return _full_batches(documents, size)
         return _ready_batches(documents, size)
+
+
+def are_typed(paths: PathList) -> bool:
+    """Whether someone types the input at a terminal, where progress would only be in the way."""
+    return "-" in paths and sys.stdin.isatty()
 
 
 def _length(document: Document) -> int:

@@ -10,9 +10,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rts.errors import InputError
+from rts.readers.sources import position_in
 from rts.records import Document, ProfileName, accept
-from rts_services.cli.inputs import AboutOption, AspectsOption, Inputs, TargetOption, reads_documents
+from rts_services.cli.inputs import (
+    AboutOption,
+    AspectsOption,
+    Inputs,
+    TargetOption,
+    are_typed,
+    reads_documents,
+)
 from rts_services.cli.output import FormatOption, Printer, WithTextOption, say
+from rts_services.cli.progress import progress
 from rts_services.cli.scope import note_targets
 
 if TYPE_CHECKING:
@@ -64,21 +73,24 @@ def publish(
             profile=profile,
         )
     )
-    opened = [(path, inputs.batches([path])) for path in paths]
+    position = position_in(paths)
+    opened = [(path, inputs.batches([path], position)) for path in paths]
     say_once = functools.cache(say)
     upload = ResumableUpload(_bus(), wait, lambda error: say_once(f"rts: waiting up to {wait:g} s: {error}"))
     for_scoring()  # A stack on another machine learns of the names that were added here with no server.
     try:
-        for path, batches in opened:
-            on_disk = path != "-" and (Path(path).is_file() or Path(path).is_dir())
-            file = os.fsencode(Path(path).resolve()).decode(errors="replace") if on_disk else ""
-            for batch in batches:
-                file = file or f"pipe:{batch[0].id}"[:100]  # A pipe is known by its first document.
-                for document in inputs.completed(batch, given):
-                    upload.add(document, file)
-                if not on_disk:
-                    upload.flush()
-        upload.finish()
+        with progress("Publishing", shown=not are_typed(paths)) as show:
+            for path, batches in opened:
+                on_disk = path != "-" and (Path(path).is_file() or Path(path).is_dir())
+                file = os.fsencode(Path(path).resolve()).decode(errors="replace") if on_disk else ""
+                for batch in batches:
+                    file = file or f"pipe:{batch[0].id}"[:100]  # A pipe is known by its first document.
+                    for document in inputs.completed(batch, given):
+                        upload.add(document, file)
+                    if not on_disk:
+                        upload.flush()
+                    show(upload.sent + upload.skipped, position.expected_rows())
+            upload.finish()
     except BaseException:
         say(
             f"rts: stopped after {upload.sent + upload.skipped:,} documents were published; "

@@ -12,7 +12,7 @@ import typer
 from rts.errors import InputError
 from rts.records import ProfileName
 from rts.reports.records import Interval, Report
-from rts_services.cli.inputs import AboutOption, Inputs, reads_documents
+from rts_services.cli.inputs import AboutOption, Inputs, are_typed, reads_documents
 from rts_services.cli.output import inert, say, whole_file
 from rts_services.cli.progress import progress
 from rts_services.cli.scope import takes_scope
@@ -60,7 +60,7 @@ def report(
     from rts.reports import making
 
     with whole_file(output) if output else contextlib.nullcontext(sys.stdout.buffer) as file:
-        with progress("Scoring" if paths else "Finding aspects") as show:
+        with progress("Scoring" if paths else "Finding aspects", shown=not are_typed(paths or [])) as show:
             made = making.report(
                 paths or None,
                 scope,

@@ -89,6 +89,7 @@ def run(
     cap: int | None,
     seed: int = 0,
     report: Callable[[str], None] = lambda step: None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Tables:
     """Every method learns from the same sample and is tested on it, a domain at a time."""
     domains = by_domain(capped(paper_reviews(reviews), cap, seed))
@@ -116,6 +117,7 @@ def run(
         }
         table3[fold.domain] = {method: accuracy(fold.held_out, scores[method]) for method in METHODS}
         report(f"[{len(table3)}/{len(domains)}] Trained without {fold.domain}, and tested on it")
+        progress(len(table3), len(domains))
     return Tables(
         seed=seed,
         cap=cap,

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from rts.errors import InputError
 from rts.readers.options import ReadOptions
+from rts.readers.position import Position
 from rts.records import Document, Review
 
 __all__ = ["ReadOptions", "read_documents", "read_reviews"]
@@ -19,20 +20,27 @@ def _raise(error: InputError) -> NoReturn:
 
 
 def read_documents(
-    paths: Paths, options: ReadOptions | None = None, on_error: OnError | None = None
+    paths: Paths,
+    options: ReadOptions | None = None,
+    on_error: OnError | None = None,
+    position: Position | None = None,
 ) -> Iterator[Document]:
     """Accepted documents, lazily and in order. The path `-` is standard input.
 
     A row or file that cannot be read goes to `on_error`, as "file:line: cause", and reading carries on.
     Without `on_error` it is raised. A path that does not exist is always raised, before anything is read.
+    A `position` from `sources.position_in` is kept up to date.
     """
     from rts.readers.files import documents
 
-    return documents(paths, options or ReadOptions(), on_error or _raise)
+    return documents(paths, options or ReadOptions(), on_error or _raise, position)
 
 
 def read_reviews(
-    paths: Paths, options: ReadOptions | None = None, on_error: OnError | None = None
+    paths: Paths,
+    options: ReadOptions | None = None,
+    on_error: OnError | None = None,
+    position: Position | None = None,
 ) -> Iterator[Review]:
     """Labelled reviews, with errors as in `read_documents`.
 
@@ -40,4 +48,4 @@ def read_reviews(
     """
     from rts.readers.reviews import reviews
 
-    return reviews(paths, options or ReadOptions(), on_error or _raise)
+    return reviews(paths, options or ReadOptions(), on_error or _raise, position)

@@ -13,6 +13,7 @@ from rts.readers import OnError, Paths, dates, delimited, formats, jsons
 from rts.readers.decoding import MAX_ROW, UNDECODED, decode_page, lines, text_blocks, too_long, undecoded
 from rts.readers.items import document_from_item
 from rts.readers.options import Fields, Noted, ReadOptions, Row, note
+from rts.readers.position import Position
 from rts.readers.sources import Source, existing, is_output, sources
 from rts.records import Document
 
@@ -90,8 +91,11 @@ class File:
             )
 
     def rows(self) -> Iterator[Row]:
+        position = self.source.position
         try:
-            yield from self._rows()
+            for row in self._rows():
+                position.rows += type(row[1]) is dict
+                yield row
         except Exception as error:  # Each codec and parser has its own errors for damaged data.
             yield "", _explained(error)
 
@@ -147,7 +151,9 @@ class File:
         if kind == "warc":
             return web.warc(source, encoding)
         if kind == "feed":
-            return feeds.feed(source.whole(feeds.MAX_FEED_BYTES), source.name, encoding)
+            entries = list(feeds.feed(source.whole(feeds.MAX_FEED_BYTES), source.name, encoding))
+            source.position.announce(len(entries))
+            return iter(entries)
         html = decode_page(source.whole(MAX_ROW), source.name, encoding)
         return (("", record) for record in web.page(html, {"file": self._file_name()}))
 
@@ -169,7 +175,9 @@ def _explained(error: Exception) -> InputError:
     return InputError(f"damaged or cut short ({cause}); get a whole copy, or set --input-format")
 
 
-def files(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[File]:
+def files(
+    paths: Paths, options: ReadOptions, on_error: OnError, position: Position | None = None
+) -> Iterator[File]:
     """Checks the paths now, and opens them when iterated."""
     names = existing(paths)
     outputs = [name for name in names if is_output(name, options.output)]
@@ -177,13 +185,14 @@ def files(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Fil
         raise InputError(f"{names[0]}: this is also where the results go; write them to another file")
     for name in outputs:
         note(f"{name}: not read, since it is where the results go")
-    return (file for name in names if name not in outputs for file in _files(name, options, on_error))
+    inputs, position = [name for name in names if name not in outputs], position or Position()
+    return (file for name in inputs for file in _files(name, options, on_error, position))
 
 
-def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]:
+def _files(name: str, options: ReadOptions, on_error: OnError, position: Position) -> Iterator[File]:
     found = skipped = 0
     example = ""
-    for source in sources(name, options.output):
+    for source in sources(name, options.output, position):
         if isinstance(source, tuple):
             on_error(InputError(f"{source[0]}: {_explained(source[1])}"))
         elif source.member is not None and not options.format and not formats.is_readable(source):
@@ -200,6 +209,8 @@ def _files(name: str, options: ReadOptions, on_error: OnError) -> Iterator[File]
         note(f"{name}: passed over {skipped:,} of its files, in no known format, such as {example}")
 
 
-def documents(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Document]:
-    opened = files(paths, options, on_error)
+def documents(
+    paths: Paths, options: ReadOptions, on_error: OnError, position: Position | None
+) -> Iterator[Document]:
+    opened = files(paths, options, on_error, position)
     return (document for file in opened for document in file.documents())

@@ -25,6 +25,7 @@ def holds_results(file: File) -> bool:
 def saved_results(file: File) -> Iterator[Result]:
     try:
         for number, line in lines(text_blocks(file.source, "utf-8")):
+            file.source.position.rows += 1
             try:
                 yield from _result(line)
             except (InputError, ValueError, RecursionError) as error:

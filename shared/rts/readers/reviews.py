@@ -18,6 +18,7 @@ from rts.readers.files import File, files
 from rts.readers.items import document_from_item
 from rts.readers.options import Fields, ReadOptions
 from rts.readers.page import main_text
+from rts.readers.position import Position
 from rts.readers.ratings import OffScaleError, Verdict, label_in, number_in, stars
 from rts.readers.web import rated_reviews
 from rts.records import Review, label_of, with_title
@@ -37,12 +38,14 @@ class UnlabelledError(InputError):
         self.count = count
 
 
-def reviews(paths: Paths, options: ReadOptions, on_error: OnError) -> Iterator[Review]:
-    return (review for _, held in labelled_files(paths, options, on_error) for review in held)
+def reviews(
+    paths: Paths, options: ReadOptions, on_error: OnError, position: Position | None
+) -> Iterator[Review]:
+    return (review for _, held in labelled_files(paths, options, on_error, position) for review in held)
 
 
 def labelled_files(
-    paths: Paths, options: ReadOptions, on_error: OnError
+    paths: Paths, options: ReadOptions, on_error: OnError, position: Position | None = None
 ) -> Iterator[tuple[File, Iterator[Review]]]:
     """Each file with its reviews, which must be read before the next file is asked for."""
     meanings = {}
@@ -50,7 +53,7 @@ def labelled_files(
         if not (label := label_in(meaning)):
             raise InputError(f"{meaning!r} is not a label; use positive, negative, neutral or mixed")
         meanings[_key(value)] = label
-    return ((file, _Labeller(file, meanings).reviews()) for file in files(paths, options, on_error))
+    return ((file, _Labeller(file, meanings).reviews()) for file in files(paths, options, on_error, position))
 
 
 def _key(value: Any) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import io
+import itertools
 import os
 import re
 import stat
@@ -15,6 +16,7 @@ from typing import IO, Any
 
 from rts.errors import InputError
 from rts.readers import Paths
+from rts.readers.position import Position
 
 BLOCK = 1 << 16
 MAX_EXPANSION = 500  # Prose shrinks about 4 times and repetitive JSON about 30.
@@ -51,8 +53,17 @@ class Source(io.RawIOBase):
     """One file's bytes. A read returns what has arrived, so a slow pipe's rows are not held back."""
 
     def __init__(
-        self, name: str, file: IO[bytes], *, member: str | None = None, outer: "Source | None" = None
+        self,
+        name: str,
+        file: IO[bytes],
+        position: Position,
+        *,
+        member: str | None = None,
+        outer: "Source | None" = None,
+        weight: float = 1,
     ) -> None:
+        """Each byte that is read moves `position` on by `weight`: 0 if reading it moves the outer source."""
+        self.position, self.weight = position, weight
         self.name = name
         self.member = member  # its path inside a folder or an archive, if it was not named itself
         self.file = file
@@ -87,6 +98,7 @@ class Source(io.RawIOBase):
             return b"".join(iter(lambda: self.read(BLOCK), b""))
         data, self._ahead = self._ahead[:size], self._ahead[size:]
         data = data or self._pull(size)
+        self.position.bytes += self.weight * len(data)
         if not self.depth:
             self.meter.stored = self.tell()
         return data
@@ -146,21 +158,53 @@ def existing(paths: Paths) -> list[str]:
     return names
 
 
-def sources(name: str, output: str | None) -> Opened:
+def position_in(paths: Paths, output: str | None = None) -> Position:
+    """For following the readers through these paths. Folders are measured only if it is asked how far."""
+    names = existing(paths)
+
+    def size() -> int | None:
+        folders = (_walk(Path(name), output) for name in names if name != "-" and Path(name).is_dir())
+        inside = (str(path) for folder in folders for path in folder if isinstance(path, Path))
+        named = (name for name in names if name == "-" or not Path(name).is_dir())
+        sizes = [_size(name) for name in named if not is_output(name, output)]
+        return None if None in sizes else sum(filter(None, itertools.chain(sizes, map(_size, inside))))
+
+    return Position(size)
+
+
+def _size(name: str) -> int | None:
+    """None for a pipe."""
+    with contextlib.suppress(OSError):
+        found = _status(name)
+        return found.st_size if stat.S_ISREG(found.st_mode) else None
+    return None
+
+
+def _status(name: str) -> os.stat_result:
+    return os.fstat(0) if name == "-" else Path(name).stat()
+
+
+def sources(name: str, output: str | None, position: Position) -> Opened:
     """The files that a path stands for. Each is open until the next is asked for."""
     if name == "-":
         # Unbuffered: a thread that waits on buffered input holds a lock that the interpreter needs to exit.
-        yield from _unwrap(Source("<stdin>", getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)))
+        position.start_file(_size(name) or 0)
+        yield from _unwrap(Source("<stdin>", getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), position))
     elif Path(name).is_dir():
-        yield from _walk(Path(name), Path(name), output)
+        for found in _walk(Path(name), output):
+            if isinstance(found, Path):
+                yield from _file(found, found.relative_to(name).as_posix(), position)
+            else:
+                yield found
     else:
-        yield from _file(Path(name), None)
+        yield from _file(Path(name), None, position)
 
 
-def _file(path: Path, member: str | None) -> Opened:
+def _file(path: Path, member: str | None, position: Position) -> Opened:
+    position.start_file(_size(str(path)) or 0)
     try:
         with path.open("rb", buffering=0) as file:
-            yield from _unwrap(Source(str(path), file, member=member))
+            yield from _unwrap(Source(str(path), file, position, member=member))
     except OSError as error:
         yield str(path), error
 
@@ -170,13 +214,14 @@ def _hidden(member: str) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(member).parts)
 
 
-def _walk(top: Path, folder: Path, output: str | None) -> Opened:
+def _walk(folder: Path, output: str | None) -> Iterator[Path | tuple[str, OSError]]:
+    """The files to read, and the folders that cannot be listed."""
     try:
         for path in sorted(path for path in folder.iterdir() if not _hidden(path.name)):
             if path.is_dir() and not path.is_symlink():
-                yield from _walk(top, path, output)
+                yield from _walk(path, output)
             elif path.is_file() and not is_output(str(path), output):
-                yield from _file(path, path.relative_to(top).as_posix())
+                yield path
     except OSError as error:
         yield str(folder), error
 
@@ -185,7 +230,7 @@ def is_output(name: str, output: str | None) -> bool:
     """Whether a file is `output` or standard output, as in `rts score *.jsonl > scored.jsonl`."""
     for destination in (1, output or 1):
         with contextlib.suppress(OSError):
-            found = os.stat(0 if name == "-" else name)  # noqa: PTH116 (it may be a descriptor)
+            found = _status(name)
             if stat.S_ISREG(found.st_mode) and os.path.samestat(found, os.stat(destination)):  # noqa: PTH116
                 return True
     return False
@@ -203,7 +248,11 @@ def _unwrap(source: Source) -> Opened:
                 unpack = importlib.import_module(codec).open
                 _refuse_bomb(unpack, head)
                 with unpack(source) as file:
-                    yield from _unwrap(Source(source.name, file, member=source.member, outer=source))
+                    yield from _unwrap(
+                        Source(
+                            source.name, file, source.position, member=source.member, outer=source, weight=0
+                        )
+                    )
             elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 yield from _zip(source)
             elif head[257:263] in (b"ustar\0", b"ustar "):
@@ -220,11 +269,12 @@ def _refuse_bomb(unpack: Callable[[IO[bytes]], IO[bytes]], head: bytes) -> None:
         Meter().check(len(file.read(FREE_EXPANSION + 1)))
 
 
-def _member(archive: Source, name: str, file: IO[bytes]) -> Opened:
+def _member(archive: Source, name: str, file: IO[bytes], weight: float = 0) -> Opened:
     with file:
         if not _hidden(name):
             name = str(PurePosixPath(name))
-            yield from _unwrap(Source(f"{archive.name}/{name}", file, member=name, outer=archive))
+            place, position = f"{archive.name}/{name}", archive.position
+            yield from _unwrap(Source(place, file, position, member=name, outer=archive, weight=weight))
 
 
 def _zip(source: Source) -> Opened:
@@ -240,7 +290,9 @@ def _zip(source: Source) -> Opened:
                 if info.flag_bits & 1:
                     raise InputError("protected by a password; unpack it first")
                 if not info.is_dir():
-                    yield from _member(source, info.filename, archive.open(info))
+                    # zipfile reads the file itself, so its members stand for their part of it.
+                    weight = source.weight * info.compress_size / (info.file_size or 1)
+                    yield from _member(source, info.filename, archive.open(info), weight)
 
 
 def _tar(source: Source) -> Opened:

@@ -99,20 +99,20 @@ def workbook(source: Source, options: ReadOptions) -> Iterator[Row]:
     file.seek(0)
     try:
         with calamine.load_workbook(file) as book:
-            yield from _sheets(source.name, book, options)
+            yield from _sheets(source, book, options)
     except calamine.CalamineError as error:
         raise InputError(f"not a workbook that can be read ({error}); save it again, or as CSV") from None
 
 
-def _sheets(name: str, book: calamine.CalamineWorkbook, options: ReadOptions) -> Iterator[Row]:
+def _sheets(source: Source, book: calamine.CalamineWorkbook, options: ReadOptions) -> Iterator[Row]:
     if options.sheet is None:
         titles = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
     elif not (titles := [s for s in book.sheet_names if s.casefold() == options.sheet.casefold()]):
         raise InputError(f"no sheet {options.sheet!r} among {book.sheet_names}; check --sheet")
     skipped: dict[str, InputError] = {}
-    read = []
+    name, read = source.name, []
     for title in titles:
-        rows = _cells(book.get_sheet_by_name(title, load_merged_cells=False))
+        rows = _cells(sheet := book.get_sheet_by_name(title, load_merged_cells=False))
         if not (top := list(itertools.islice(rows, tables.HEADER_WITHIN))):
             continue
         if options.columns:
@@ -124,6 +124,7 @@ def _sheets(name: str, book: calamine.CalamineWorkbook, options: ReadOptions) ->
             skipped[title] = tables.no_header([cells for _, cells in top], options.fields)
             continue
         read.append(title)
+        source.position.announce(sheet.height)
         for number, record in tables.records(name, header, itertools.chain(top, rows), options.fields):
             yield f"{number} (sheet {title})" if len(titles) > 1 else number, record
     if skipped and not read:

@@ -12,7 +12,7 @@ from rts.models.masking import hide_names
 from rts.profiles.aspects import Reviewed, read_aspects
 from rts.records import Result
 
-# Called with the documents done so far, and with how many there are in all if that is known.
+# Called with the documents done so far, and with how many there are in all if that is known or estimated.
 Progress = Callable[[int, int | None], None]
 
 

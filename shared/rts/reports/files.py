@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,8 +12,9 @@ from rts.names import folded_name
 from rts.readers import OnError, Paths, ReadOptions
 from rts.readers.files import files
 from rts.readers.options import note
+from rts.readers.position import Position
 from rts.readers.results import holds_results, saved_results
-from rts.readers.sources import existing
+from rts.readers.sources import existing, position_in
 from rts.records import Document, Result, completed
 from rts.reports.analysis import Progress, with_aspects
 from rts.reports.columns import dated_rows, with_brand
@@ -33,19 +33,20 @@ def results_of(
 ) -> Iterator[Result]:
     """`given` is what every document is completed with."""
     names = existing(paths)
-    can_reread = all(name != "-" and (Path(name).is_file() or Path(name).is_dir()) for name in names)
-    total = sum(1 for _ in _read(names, options, lambda _: None)) if progress and can_reread else None
-    items, done = _completed(_read(names, options, on_error), given, classifier, on_error), 0
+    position = position_in(names, options.output)
+    items, done = _completed(_read(names, options, on_error, position), given, classifier, on_error), 0
     while batch := list(islice(items, _BATCH)):
         yield from with_aspects([item for item in batch if isinstance(item, Result)], classifier.version)
         yield from classifier.score_many(item for item in batch if isinstance(item, Document))
         done += len(batch)
         if progress:
-            progress(done, total)
+            progress(done, position.expected_rows())
 
 
-def _read(names: list[str], options: ReadOptions, on_error: OnError) -> Iterator[Document | Result]:
-    for file in files(names, options, on_error):
+def _read(
+    names: list[str], options: ReadOptions, on_error: OnError, position: Position
+) -> Iterator[Document | Result]:
+    for file in files(names, options, on_error, position):
         yield from saved_results(file) if holds_results(file) else file.documents(dated_rows(file))
 
 
