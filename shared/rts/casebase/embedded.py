@@ -1,6 +1,7 @@
 """The embedded engine: an inverted index in NumPy arrays."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 
 import msgspec
@@ -19,6 +20,7 @@ from rts.arrays import (
 )
 from rts.casebase.engine import IndexName
 from rts.tables import Bags, Hits, Queries
+from rts.text.keyindex import KeyIndex
 
 # Query, case and score share one 64-bit word, so that a plain sort groups or ranks them.
 _BITS = 24
@@ -27,7 +29,7 @@ _QUERIES_A_PASS = 1 << 14
 _POSTINGS_A_PASS = 1 << 16  # Keeps a pass in the processor's cache, and memory flat.
 
 
-class Postings(msgspec.Struct, frozen=True):
+class Postings(msgspec.Struct, frozen=True, dict=True):
     """For each of the sorted `keys`, the cases that hold it, in order, and its weight in each."""
 
     keys: Array
@@ -53,9 +55,13 @@ class Postings(msgspec.Struct, frozen=True):
         keys = self.keys.repeat(np.diff(self.offsets))
         return Bags(offsets_by(cases, count), keys[order], self.weights[order])
 
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
     def search(self, queries: Queries) -> Hits:
         count = len(queries.bags.offsets) - 1
-        found, terms = locate(self.keys, queries.bags.keys)
+        found, terms = self._index.locate(queries.bags.keys)
         rows, weights = rows_of(queries.bags.offsets)[found], queries.bags.weights[found].astype(np.int64)
         starts = self.offsets[terms]
         sizes = self.offsets[terms + 1] - starts

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rts.arrays import Array, firsts, locate, sort_pairs
+from rts.arrays import Array, distinct_pairs, firsts, rows_of
 from rts.models.vectors import LENGTH, WordVectors
-from rts.models.words import WordCounts, add_one, presence
+from rts.models.words import WordCounts, add_one
 from rts.tables import Tokens
+from rts.text.keyindex import KeyIndex
 
 # A domain is smoothed toward all domains, as if it had this many more words. Add-one smoothing would keep a
 # domain of 200 reviews from ever winning.
@@ -21,7 +22,7 @@ _CENTROID_WORDS = 8_000  # The commonest words of all the domains. The others wo
 
 class DomainModel(NamedTuple):
     names: list[str]
-    keys: Array  # uint32 (words,), sorted
+    words: KeyIndex
     log_likelihoods: Array  # (words, domains)
     log_priors: Array  # (domains,)
     length_exponent: float  # A text's evidence is divided by half its number of words, to this power.
@@ -32,9 +33,8 @@ class DomainModel(NamedTuple):
 
     def scores(self, tokens: Tokens) -> Array:
         """The same before they are normalised. Unknown words are passed over."""
-        keys, rows = presence(tokens)
-        found, words = locate(self.keys, keys)
-        rows, words = sort_pairs(rows[found], words)
+        found, words = self.words.locate(tokens.keys)
+        rows, words = distinct_pairs(rows_of(tokens.offsets).take(found), words)
         count = len(tokens.offsets) - 1
         logs = np.zeros((count, len(self.log_priors)))
         starts = firsts(rows).nonzero()[0]
@@ -69,7 +69,11 @@ def textbook(words: WordCounts) -> DomainModel:
     counts, reviews = words.by_domain()
     reviews = np.maximum(reviews, 1e-30)
     return DomainModel(
-        words.domains, words.keys, add_one(counts), np.log(reviews / reviews.sum()), length_exponent=0
+        words.domains,
+        KeyIndex(words.keys),
+        add_one(counts),
+        np.log(reviews / reviews.sum()),
+        length_exponent=0,
     )
 
 
@@ -83,5 +87,5 @@ def smoothed(words: WordCounts, vectors: WordVectors) -> OpenDomainModel:
     common = np.sort((-(counts @ (1 / sizes.clip(1)))).argsort(kind="stable")[:_CENTROID_WORDS])
     centroids = vectors.centroids(words.keys[common], counts[common])
     floors = np.array([_OTHER_SCORE if name == OTHER else -np.inf for name in words.domains])
-    by_words = DomainModel(words.domains, words.keys, logs, priors, length_exponent=0.5)
+    by_words = DomainModel(words.domains, KeyIndex(words.keys), logs, priors, length_exponent=0.5)
     return OpenDomainModel(by_words, centroids.T.astype(np.float32), floors)

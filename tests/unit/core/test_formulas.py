@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from rts.models.terms import gates, logits, phrases, relevance
 from rts.models.terms.clauses import norms, shares_of_repeats
 from rts.models.terms.model import features_of
-from rts.models.terms.table import NgramTable, short_text_share
+from rts.models.terms.table import NgramTable, Repeats, short_text_share
 from rts.profiles.labels import labels_of, scores_of
 from rts.tables import Logits
 from rts.text.ngrams import scope_distances
@@ -34,7 +34,7 @@ def test_the_norm_is_smoothed():
 
 
 def test_repeats_share_one_weight_by_their_relevance():
-    repeats = np.array([0, 0, 1, 2, 3, 4, 5, 6, 7])
+    repeats = Repeats(places=np.array([0, 1]), groups=np.array([0, 0]))
     shares = shares_of_repeats(repeats, np.array([1, 0.25, 0.5], np.float32))
     assert_allclose(shares, [[0.8, 0.2, 0.5], [1, 0.25, 0.5], [1, 0.25, 0.5]])
 

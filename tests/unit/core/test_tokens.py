@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rts.text.keyindex import KeyIndex
 from rts.text.ngrams import ngrams_of
 from rts.text.tokens import STOP, WORD, split, vocabulary
 from rts.text.wordlist import WordList
@@ -190,3 +191,16 @@ def test_a_word_list_is_a_set(members, others):
     assert WordList(np.array(list(members)))(np.array(asked, np.uint32)).tolist() == [
         k in members for k in asked
     ]
+
+
+# Small keys crowd into one slot, and the others are spread.
+some_keys = st.integers(0, 20) | st.integers(0, 2**32 - 1)
+
+
+@seeded
+@given(st.sets(some_keys, max_size=40), st.lists(some_keys))
+def test_a_key_index_finds_each_key_in_its_place(members, others):
+    table, asked = sorted(members), [*others, *members]
+    found, places = KeyIndex(np.array(table, np.uint32)).locate(np.array(asked, np.uint32))
+    assert found.tolist() == [at for at, key in enumerate(asked) if key in members]
+    assert places.tolist() == [table.index(key) for key in asked if key in members]

@@ -6,7 +6,7 @@ import numpy as np
 
 from rts.arrays import Array, sizes_of, total
 from rts.models.terms.relevance import SHORT_TEXT, opinion_evidence, relevance
-from rts.models.terms.table import NgramWeights
+from rts.models.terms.table import NgramWeights, Repeats
 from rts.tables import Tokens
 from rts.text.ngrams import Ngrams
 
@@ -39,13 +39,15 @@ def norms(squared_scales: Array) -> Array:
     return lengths
 
 
-def shares_of_repeats(repeats: Array, counted: Array) -> Array:
+def shares_of_repeats(repeats: Repeats, counted: Array) -> Array:
     """How much each n-gram counts, float32 (3, tokens), so that its repeats in a text add up to 1 at most.
 
     `counted` is float32 (tokens,): how much each token would count if nothing were repeated.
     """
     shares = np.concatenate([counted] * 3)
-    shares /= np.maximum(np.bincount(repeats, shares), 1).astype(np.float32)[repeats]
+    repeated = shares.take(repeats.places)
+    sums = np.maximum(np.bincount(repeats.groups, repeated), 1).astype(np.float32)
+    shares[repeats.places] = repeated / sums.take(repeats.groups)
     return shares.reshape(3, -1)
 
 

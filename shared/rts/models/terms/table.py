@@ -1,9 +1,13 @@
 """The learned weights of each n-gram, and how they are looked up for a batch."""
 
+from functools import cached_property
+from typing import NamedTuple
+
 import msgspec
 import numpy as np
 
-from rts.arrays import Array, firsts, locate, sort_pairs
+from rts.arrays import Array, firsts, sort_pairs
+from rts.text.keyindex import KeyIndex
 from rts.text.ngrams import Ngrams
 
 PRECISION = 1024  # The table stores each weight times this, as an int16.
@@ -13,13 +17,20 @@ POLARITY, SHORT_POLARITY, SQUARED_SCALE, OPINION = range(4)
 _SHORT_SHARE, _SHORT_TOKENS = 0.7, 35
 
 
+class Repeats(NamedTuple):
+    """The n-grams that occur more than once in their texts. Each array is int64 (occurrences,)."""
+
+    places: Array  # In Ngrams.keys, flattened
+    groups: Array  # One number for all occurrences of an n-gram in a text
+
+
 class NgramWeights(msgspec.Struct, frozen=True):
     """The weights of a batch's n-grams. Each is float32 (3, tokens), as Ngrams.keys is."""
 
     polarity: Array
     squared_scale: Array  # The square of the n-gram's feature value. The root of their sum is a text's norm.
     opinion: Array  # How much more it reads like opinion than like plain fact
-    repeats: Array  # int64 (3 * tokens,): one number for all occurrences of an n-gram in a text
+    repeats: Repeats
 
 
 def short_text_share(lengths: Array) -> Array:
@@ -28,27 +39,33 @@ def short_text_share(lengths: Array) -> Array:
     return shares
 
 
-class NgramTable(msgspec.Struct, frozen=True):
+def repeats_of(keys: Array, places: Array, rows: Array) -> Repeats:
+    """From the sorted keys of a batch's n-grams, the place of each, and each token's text."""
+    is_first = firsts(keys) | firsts(np.concatenate([rows] * 3).take(places))
+    is_repeated = ~is_first
+    is_repeated[:-1] |= is_repeated[1:]
+    repeated = is_repeated.nonzero()[0]
+    return Repeats(places.take(repeated), is_first.take(repeated).cumsum())
+
+
+class NgramTable(msgspec.Struct, frozen=True, dict=True):
     keys: Array  # uint32 (n-grams,), sorted
     values: Array  # int16 (n-grams, 4)
 
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
     def look_up(self, ngrams: Ngrams) -> NgramWeights:
         """An n-gram that the table lacks weighs nothing."""
-        # Sorting finds each distinct key once, which is both faster and what counting repeats needs.
+        # Sorted keys read the table from start to end, which is faster, and bring repeats together.
         keys, places = sort_pairs(ngrams.keys.ravel(), np.arange(ngrams.keys.size, dtype=np.uint32))
-        new_key = firsts(keys)
-        new_text = firsts(ngrams.rows.take(places, mode="wrap"))
-        distinct = keys[new_key.nonzero()[0]]
-        found, entries = locate(self.keys, distinct)
-        values = np.zeros((4, len(distinct)), np.float32)
-        values[:, found] = self.values.take(entries, axis=0).T * np.float32(1 / PRECISION)
-
-        which_key, repeats = np.empty((2, len(keys)), np.int64)
-        which_key[places] = new_key.cumsum() - 1
-        repeats[places] = (new_key | new_text).cumsum() - 1
-        polarity, short, squared_scale, opinion = values.take(which_key, axis=1).reshape(
-            4, *ngrams.keys.shape
-        )
+        found, entries = self._index.locate(keys)
+        stored = np.zeros(len(keys), np.int64)  # A row's four int16 move fastest as one number.
+        stored[places.take(found)] = self.values.view(np.int64).take(entries)
+        values = stored.view(np.int16).reshape(-1, 4).T.astype(np.float32, order="C")
+        values *= 1 / PRECISION
+        polarity, short, squared_scale, opinion = values.reshape(4, *ngrams.keys.shape)
         lengths = np.bincount(ngrams.rows)
         polarity += short * short_text_share(lengths).repeat(lengths)
-        return NgramWeights(polarity, squared_scale, opinion, repeats)
+        return NgramWeights(polarity, squared_scale, opinion, repeats_of(keys, places, ngrams.rows))
