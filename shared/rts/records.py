@@ -227,11 +227,11 @@ def _digest(packed: bytes) -> str:
 
 def accept(given: str | Document | Mapping[str, Any]) -> Document:
     """Check a document and give it an id. Every way into RTS passes through here."""
-    if not isinstance(given, str | Document | Mapping):
+    if not isinstance(given, (str, Document, Mapping)):
         raise InputError(f"not a valid document: expected a text or a dict, not {type(given).__name__}")
     try:
         fields = Document(text=given) if isinstance(given, str) else given
-        packed = pack_document(fields if isinstance(fields, Document | dict) else dict(fields))
+        packed = pack_document(fields if isinstance(fields, (Document, dict)) else dict(fields))
         if len(packed) > MAX_DOCUMENT_BYTES:
             raise InputError(f"the document is {len(packed):,} bytes; the limit is {MAX_DOCUMENT_BYTES:,}")
         if isinstance(given, str):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rts.text.english import common_words, plainly_english
-from rts.text.language import foreign_languages, identify_all
+from rts.text.language import Language, foreign_languages, identify_all
 from rts.text.languages import NAMES, SUPPORTED
 from rts.text.tokens import split, vocabulary
 
@@ -17,7 +17,7 @@ ENGLISH = "The service was very slow and the food arrived cold, so we will not b
 
 
 def identify(text):
-    return identify_all([text], split([text]))[0]
+    return identify_all([text], split([text])).get(0, Language("en", [(0, len(text))]))
 
 
 def foreign_language(text):
@@ -167,7 +167,8 @@ PIECES = [ENGLISH, FRENCH, "很差", "goooood ", "thes haves ", "Zentra ", "don�
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), max_size=5))
 def test_an_answer_depends_on_neither_the_batch_nor_the_options_of_the_tokens(texts):
-    alone = list(map(identify, texts))
+    each = (identify_all([text], split([text])) for text in texts)
+    alone = {row: found[0] for row, found in enumerate(each) if found}
     for options in ({}, {"stem": True}, {"known": vocabulary("good")}):
         assert identify_all(texts, split(texts, **options)) == alone
 

@@ -1,5 +1,10 @@
 """Stage 5: weigh the cases, give the verdict and write down why (section 3.4)."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -21,53 +26,83 @@ SHOWN_DOMAINS = 3
 
 @reading_once()
 def score(batch: Batch, version: Version) -> list[Result]:
+    verdicts = PROFILES[batch.profile].judge(batch, version)
+    targets = judge_targets(batch, version)
+    aspects = find_aspects(batch, version, targets)
+    results = _results(batch, verdicts, version)
+    for row, reason in enumerate(batch.reasons):
+        if labelled := verdicts.labelled.get((row, "")):
+            results[row] = replace(results[row], corrected=labelled.is_correction)
+        elif reason:
+            results[row] = _unsupported(results[row], batch.documents[row].channel, reason)
+    for row, its in targets.items():
+        judged = with_verdict(its, results[row].label, results[row].score)
+        results[row] = replace(
+            results[row], targets=[_as_labelled(target, row, verdicts) for target in judged]
+        )
+    for row, found in aspects.items():
+        results[row] = replace(results[row], aspects=found)
+    return results
+
+
+@contextmanager
+def _collecting_later() -> Iterator[None]:
+    """Results are many small objects with no cycles, which the garbage collector would walk many times."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collecting_later()
+def _results(batch: Batch, verdicts: Verdicts, version: Version) -> list[Result]:
+    """Each document's result, as if all could be judged and none had targets."""
     assert batch.terms is not None and batch.domains is not None
-    verdicts, texts = PROFILES[batch.profile].judge(batch, version), batch.texts
+    texts = batch.texts
     terms, domains = _terms(batch.terms, texts), _domains(batch.domains, batch.domain_names)
     for row in batch.foreign:
         domains[row] = [Domain(OTHER, 1.0)]
-    cases, targets = _cases(verdicts.shown, version, len(texts)), judge_targets(batch, version)
-    aspects = find_aspects(batch, version, targets)
+    cases = _cases(verdicts.shown, version, len(texts))
+    return [
+        Result(
+            id=cast("str | int", document.id),
+            label=verdicts.labels[row],
+            score=verdicts.scores[row],
+            confidence=verdicts.confidences[row],
+            intensity=verdicts.intensities[row],
+            language=batch.languages[row],
+            topic=f"{document.channel}.{verdicts.labels[row]}.{domains[row][0].name}",
+            domains=domains[row],
+            terms=terms[row],
+            passages=verdicts.passages[row],
+            cases=cases[row],
+            evidence=verdicts.evidence[row],
+            title=document.title,
+            url=document.url,
+            published=document.published,
+            meta=document.meta,
+            profile=batch.profile,
+            model=version.id,
+            text=texts[row],
+        )
+        for row, document in enumerate(batch.documents)
+    ]
 
-    results = []
-    for row, document in enumerate(batch.documents):
-        assert document.id is not None
-        labelled = verdicts.labelled.get((row, ""))
-        reason = None if labelled else batch.reasons[row]
-        label = "unsupported" if reason else verdicts.labels[row]
-        its_targets = (
-            with_verdict(targets[row], label, None if reason else verdicts.scores[row])
-            if row in targets
-            else []
-        )
-        results.append(
-            Result(
-                id=document.id,
-                label=label,
-                score=None if reason else verdicts.scores[row],
-                confidence=None if reason else verdicts.confidences[row],
-                intensity=None if reason else verdicts.intensities[row],
-                reason=reason,
-                language=batch.languages[row],
-                topic=f"{document.channel}.{label}.{'none' if reason else domains[row][0].name}",
-                domains=[] if reason else domains[row],
-                terms=[] if reason else terms[row],
-                passages=[] if reason else verdicts.passages[row],
-                cases=[] if reason else cases[row],
-                evidence=None if reason else verdicts.evidence[row],
-                targets=[_as_labelled(target, row, verdicts) for target in its_targets],
-                corrected=bool(labelled and labelled.is_correction),
-                aspects=aspects.get(row),
-                title=document.title,
-                url=document.url,
-                published=document.published,
-                meta=document.meta,
-                profile=batch.profile,
-                model=version.id,
-                text=texts[row],
-            )
-        )
-    return results
+
+def _unsupported(result: Result, channel: str, reason: str) -> Result:
+    """The result with no verdict, and nothing to explain one."""
+    return replace(
+        result,
+        label="unsupported",
+        reason=reason,
+        topic=f"{channel}.unsupported.none",
+        **dict.fromkeys(("score", "confidence", "intensity", "evidence")),
+        **{name: [] for name in ("domains", "terms", "passages", "cases")},
+    )
 
 
 def _as_labelled(target: Target, row: int, verdicts: Verdicts) -> Target:

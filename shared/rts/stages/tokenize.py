@@ -1,14 +1,16 @@
 """Stage 1: settle the text to judge, refuse what cannot be judged, and split the rest into tokens."""
 
+import numpy as np
 from msgspec.structs import replace
 
-from rts.arrays import offsets_of, sizes_of
+from rts.arrays import concatenate, offsets_of, select, sizes_of
 from rts.batch import Batch
 from rts.casebase.version import Version
 from rts.models.masking import hide_names
 from rts.profiles import PROFILES
 from rts.records import Document, Watched, with_title
-from rts.text.language import Language, identify_all
+from rts.tables import Tokens
+from rts.text.language import identify_all
 from rts.text.languages import ENGLISH, NAMES
 from rts.text.tokens import FACE, WORD
 from rts.text.watching import names_in
@@ -24,34 +26,38 @@ def tokenize(batch: Batch, version: Version, watched: tuple[Watched, ...] = ()) 
 
     texts = masked if profile.hides_names else originals
     tokens = profile.tokenize(texts, version)
-    languages = identify_all(texts, tokens)
-    words = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets]).tolist()
-    reasons = [_reason(*pair, profile.languages) for pair in zip(languages, words, strict=True)]
-    # The term model is shown only English.
-    others = [row for row, language in enumerate(languages) if language.english != [(0, len(texts[row]))]]
-    if others:
-        english = texts.copy()
-        for row in others:
-            english[row] = languages[row].keep_english(texts[row])
-            if languages[row].english:
-                masked[row] = languages[row].keep_english(masked[row])
-        tokens = profile.tokenize(english, version)
-    return replace(
-        batch,
-        reasons=reasons,
-        languages=[language.code for language in languages],
-        altered={row: text for row, text in enumerate(masked) if text != originals[row] and not reasons[row]},
-        tokens=tokens,
-    )
+    words = sizes_of(offsets_of((tokens.kinds == WORD) | (tokens.kinds == FACE))[tokens.offsets])
+    reasons = [None if count else "empty" for count in words.tolist()]
+    codes: list[str | None] = ["en"] * len(texts)
+    english = {}  # The term model is shown only English, so these texts are split again.
+    for row, language in identify_all(texts, tokens).items():
+        codes[row] = language.code
+        if language.code is None:
+            continue
+        english[row] = language.keep_english(texts[row])
+        if language.english:
+            masked[row] = english[row] if profile.hides_names else language.keep_english(masked[row])
+        else:
+            reasons[row] = _refusal(language.code, profile.languages)
+    if english:
+        tokens = _with_rows(tokens, list(english), profile.tokenize(list(english.values()), version))
+    changed = sorted({*batch.mentions, *english})
+    altered = {row: masked[row] for row in changed if masked[row] != originals[row] and not reasons[row]}
+    return replace(batch, reasons=reasons, languages=codes, altered=altered, tokens=tokens)
 
 
-def _reason(language: Language, words: int, supported: frozenset[str]) -> str | None:
-    """Why a text cannot be judged, if it cannot."""
-    if language.code is None or language.english:
-        return None if words else "empty"
-    if language.code in supported:
+def _refusal(code: str, supported: frozenset[str]) -> str | None:
+    """Why a text in this other language cannot be judged, if it cannot."""
+    if code in supported:
         return None
-    return "not English" if supported == ENGLISH else f"{NAMES[language.code]} is not supported"
+    return "not English" if supported == ENGLISH else f"{NAMES[code]} is not supported"
+
+
+def _with_rows(tokens: Tokens, rows: list[int], others: Tokens) -> Tokens:
+    """The tokens, with `others` in place of those of some texts."""
+    chosen = np.arange(len(tokens.offsets) - 1)
+    chosen[rows] = len(chosen) + np.arange(len(rows))
+    return select(concatenate([tokens, others]), chosen)
 
 
 def _with_names(batch: Batch, watched: tuple[Watched, ...]) -> Batch:
@@ -68,13 +74,12 @@ def _with_names(batch: Batch, watched: tuple[Watched, ...]) -> Batch:
 
 
 def _with_text(document: Document) -> Document:
+    if document.html is None and not document.title and document.text is not None:
+        return document
     text, title = document.text or "", document.title
     if document.html is not None and not text.strip():
         from rts.readers.page import main_text
 
         page_title, text = main_text(document.html)
         title = title or page_title
-    text = with_title(title, text)
-    if text is document.text and document.html is None:
-        return document
-    return replace(document, text=text, title=title, html=None)
+    return replace(document, text=with_title(title, text), title=title, html=None)

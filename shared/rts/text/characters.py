@@ -91,7 +91,8 @@ def _compile_markup() -> re.Pattern[str]:
     for kind, (starts, rest) in _MARKUP_KINDS.items():
         branches.setdefault(starts, []).append(f"(?P<{kind}>{rest})")
     choices = "|".join(f"(?<=[{starts}])(?:{'|'.join(kinds)})" for starts, kinds in branches.items())
-    return re.compile(f"[{''.join(branches)}](?:{choices})")
+    # Most marks follow three small letters. No kind starts so, and they are passed over at once.
+    return re.compile(f"[{''.join(branches)}](?<![a-z]{{3}}[.,'’])(?:{choices})")
 
 
 _MARKUP = _compile_markup()

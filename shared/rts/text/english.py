@@ -23,7 +23,7 @@ import numpy as np
 
 from rts.arrays import Array, offsets_of, ranges, sizes_of, total
 from rts.tables import Tokens
-from rts.text.foreign_words import is_only_foreign, languages_by_word
+from rts.text.foreign_words import only_foreign_words
 from rts.text.tokens import STOP, WORD, hash_spans, keys_of
 
 # A text is judged by fewer than this many of its tokens, spread over all of it.
@@ -116,9 +116,7 @@ def _table() -> Array:
 
 @cache
 def _foreign_table() -> Array:
-    return _slotted(
-        [word.encode() for word in languages_by_word() if word.isascii() and is_only_foreign(word)]
-    )
+    return _slotted([word.encode() for word in only_foreign_words() if word.isascii()])
 
 
 def _slotted(words: list[bytes]) -> Array:

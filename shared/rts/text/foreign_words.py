@@ -5,6 +5,7 @@ foreign_words.txt is model-written: on each line a language's code, a tab, and i
 English words are those that english.txt leaves out for being commoner in another language, such as "die".
 """
 
+from collections.abc import Set
 from functools import cache
 from importlib.resources import files
 
@@ -20,6 +21,8 @@ def languages_by_word() -> dict[str, list[str]]:
     return languages
 
 
-def is_only_foreign(word: str) -> bool:
-    """Whether it is listed, and not as English. It may still be in english.txt."""
-    return len(word) > 1 and "en" not in languages_by_word().get(word, ["en"])
+@cache
+def only_foreign_words() -> Set[str]:
+    """Those that are listed, and not as English, in order. They may still be in english.txt."""
+    listed = languages_by_word().items()
+    return {word: codes for word, codes in listed if len(word) > 1 and "en" not in codes}.keys()

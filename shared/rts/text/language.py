@@ -11,16 +11,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Sequence
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from rts.records import Span
 from rts.tables import Tokens
 from rts.text.characters import TAG
 from rts.text.english import FOREIGN_SHARE, common_words, has_other_script, plainly_english
-from rts.text.foreign_words import is_only_foreign, languages_by_word
-from rts.text.languages import SUPPORTED
+from rts.text.foreign_words import languages_by_word, only_foreign_words
+from rts.text.languages import NAMES, SUPPORTED
 from rts.text.tokens import split_all
 
 # A longer text is judged by evenly spaced samples that add up to this many characters.
@@ -61,13 +60,14 @@ _NOT_PROSE = re.compile(rf"(?:(?:https?)?://|www\.)[!-~]+|[@#][^\W\u3040-\u9fff]
 _LETTERS = "A-Za-zÀ-ÖØ-öø-ʯ\u1e00-\u1eff"
 _LATIN = f"[{_LETTERS}][{_LETTERS}\u0300-\u036f]*"  # Letters, with any accents
 _LATIN_WORD = re.compile(f"{_LATIN}(?:'{_LATIN})*")
-_STRETCHED = re.compile(r"(.)\1{2,}")
+_STRETCHED = re.compile(r"(.)\1\1+")
 _MARKER = r"[(\[](?:translated (?:by|from|with) [\w ]{1,30}|original|english|translation)[)\]]"
 _LABEL = r"\b(?:english translation|english|translation|original) ?:"
 _END = r"[.!?](?=\s)|[。！？)\]]+|<br ?/?>|\s[-/|\u2013—]{1,3}\s"
 # A sentence runs to a stop, a bracket, a separator such as " / ", or a marker of translation.
+# None of those starts inside a word, so the search goes from word to word.
 _SENTENCE = re.compile(
-    rf"(?P<marker>{_MARKER}|{_LABEL})|\S.*?(?:{_END}|(?=[(\[]|{_LABEL})|$)",
+    rf"(?P<marker>{_MARKER}|{_LABEL})|\S\w*+(?:.\w*+)*?(?:{_END}|(?=[(\[]|{_LABEL})|$)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -86,24 +86,27 @@ class Language(NamedTuple):
         return kept.ljust(len(text))
 
 
-def identify_all(texts: Sequence[str], tokens: Tokens) -> list[Language]:
-    """Each text's language. A text that comes with its English translation counts as English. Never raises.
+def identify_all(texts: Sequence[str], tokens: Tokens) -> dict[int, Language]:
+    """By row, the language of each text that is not English from start to end. Never raises.
 
     `tokens` is `split(texts)`, with any options. No answer depends on those or on the other texts.
     """
-    return [
-        Language("en", [(0, len(text))]) if plain and "(Translated" not in text else _identify(text)
-        for text, plain in zip(texts, plainly_english(texts, tokens).tolist(), strict=True)
-    ]
+    languages = {}
+    for row, (text, plain) in enumerate(zip(texts, plainly_english(texts, tokens).tolist(), strict=True)):
+        if (not plain or "(Translated" in text) and (found := _identify(text)) != ("en", [(0, len(text))]):
+            languages[row] = found
+    return languages
 
 
 def foreign_languages(texts: Sequence[str]) -> list[str | None]:
     """For each text, its ISO 639-1 code if it is not English and has no English translation, else None."""
-    return [None if english else code for code, english in identify_all(texts, split_all(texts))]
+    found = identify_all(texts, split_all(texts))
+    codes = {row: code for row, (code, english) in found.items() if not english}
+    return [codes.get(row) for row in range(len(texts))]
 
 
 def _identify(text: str) -> Language:
-    """The language of a text that is not plainly English as a whole."""
+    """The language of a text that is not plainly English. With its English translation, it is English."""
     if len(text) <= _LONGEST and (parts := _english_parts(text)):
         return Language("en", parts)
     code = _code(*_words(_sample(text)))
@@ -123,14 +126,14 @@ def _english_parts(text: str) -> list[Span]:
     if not 1 < len(sentences) <= _MOST_SENTENCES:
         return []
     words = [_words(sentence[0]) for sentence in sentences]
-    sizes = np.array([_size(latin + other) for latin, other in words])
+    sizes = [_size(latin + other) for latin, other in words]
     plain = [not other and _is_plain(latin) for latin, other in words]
-    if sizes[plain].sum() > _MOST_TRANSLATED * sizes.sum():
+    if sum(compress(sizes, plain)) > _MOST_TRANSLATED * sum(sizes):
         return [(0, len(text))]  # Whatever the other sentences are, so they need no detector.
-    codes = [_code(latin, other) for latin, other in words]
+    codes = ["en" if is_plain else _code(*its) for is_plain, its in zip(plain, words, strict=True)]
     if set(codes) <= {"en", None}:
         return []  # Sentences that are too short to tell apart may still be foreign together.
-    share = sizes[[code == "en" for code in codes]].sum() / sizes.sum()
+    share = sum(compress(sizes, (code == "en" for code in codes))) / sum(sizes)
     if share < _LEAST_TRANSLATED:
         return []
     return _english_runs(sentences, codes) if share <= _MOST_TRANSLATED else [(0, len(text))]
@@ -185,16 +188,24 @@ def _latin_code(words: list[str]) -> str | None:
 
 def _is_plain(words: list[str]) -> bool:
     """Whether these are common English words. Capitalised ones may be names, which are no evidence."""
-    unnamed = [word for word in words if word.islower() or word.isupper() or _is_common(word)]
-    evidence = unnamed if len(unnamed) >= _LEAST_UNNAMED * len(words) else words
-    is_english = _english_share(evidence) >= _PLAINLY_ENGLISH
+    uncommon = [word for word in words if not _is_common(word)]
+    names = [word for word in uncommon if not (word.islower() or word.isupper())]
+    letters = _letters(words)
+    english = letters - _letters(uncommon)
+    if len(words) - len(names) >= _LEAST_UNNAMED * len(words):
+        letters -= _letters(names)
+    is_english = english / (letters or 1) >= _PLAINLY_ENGLISH
     return is_english and len(_foreign_words(words)) < FOREIGN_SHARE * len(words)
 
 
 def _foreign_words(words: list[str]) -> list[str]:
     """Those that are everyday words of another language and not of English. Names are left out."""
-    unnamed = (word.lower() for place, word in enumerate(words) if not (place and word.istitle()))
-    return [word for word in unnamed if is_only_foreign(word) and not _is_common(word)]
+    listed = only_foreign_words()
+    return [
+        word.lower()
+        for place, word in enumerate(words)
+        if word.lower() in listed and not (place and word.istitle()) and not _is_common(word)
+    ]
 
 
 def _words(text: str) -> tuple[list[str], list[str]]:
@@ -214,35 +225,41 @@ def _is_word(letters: str) -> bool:
     return letters[0].isalpha() and (len(set(letters)) > 1 or "\u4e00" <= letters[0] <= "\u9fff")
 
 
+def _letters(words: list[str]) -> int:
+    return len("".join(words))
+
+
 def _size(words: list[str]) -> int:
     """The length in letters. A Chinese, Japanese or Korean character says about as much as three."""
-    return sum(len(word) * (3 if word >= "\u3040" else 1) for word in words)
+    return _letters(words) + 2 * _letters([word for word in words if word >= "\u3040"])
 
 
-def _english_share(words: list[str], but: Container[str] = ()) -> float:
+def _english_share(words: list[str], but: Container[str]) -> float:
     """The share of the letters that are in common English words."""
-    english = (word for word in words if _is_common(word) and word not in but)
-    return sum(map(len, english)) / (sum(map(len, words)) or 1)
+    return _letters([word for word in words if _is_common(word) and word not in but]) / (_letters(words) or 1)
 
 
 def _is_common(word: str, count: int | None = None) -> bool:
     """Whether it is among the `count` commonest English words, or anywhere in their list."""
-    return word.lower().replace("'", "").encode() in _commonest(count)
+    return word.lower().replace("'", "") in _commonest(count)
 
 
 @cache
-def _commonest(count: int | None) -> frozenset[bytes]:
-    return frozenset(common_words()[:count])
+def _commonest(count: int | None) -> frozenset[str]:
+    return frozenset(map(bytes.decode, common_words()[:count]))
 
 
 def _detect(words: list[str], but: str | None = None) -> tuple[str, float]:
     """The likeliest language that has an ISO 639-1 code, except `but`, and its log odds against English."""
     votes = Counter(code for word in words for code in _votes(word.lower()))
     per_vote = math.log(_WORD_ODDS) * min(_MOST_VOTES / len(words), 1)
+    ranked = _detector().rank(" ".join(words).lower())
+    # With no votes, a language cannot overtake one that is this much more probable.
+    least = _PRIOR_OF_OTHERS * next(share for code, share in ranked if code in NAMES and code != but)
     scores = {
         code: math.log(probability * _prior(code) + _LEAST_PROBABILITY) + votes[code] * per_vote
-        for code, probability in _detector().rank(" ".join(words).lower())
-        if len(code) == 2
+        for code, probability in ranked
+        if (probability >= least or code in votes or code == "en") and code in NAMES
     }
     likeliest = max((code for code in scores if code != but), key=scores.__getitem__)
     return likeliest, scores[likeliest] - scores["en"]
