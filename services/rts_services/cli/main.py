@@ -34,7 +34,8 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-def build() -> typer.Typer:
+def build(command: str = "") -> typer.Typer:
+    """A `command` that has a module to itself starts sooner, since no other is then imported."""
     app = typer.Typer(
         help="Sentiment in any domain, with the labelled reviews behind each verdict.",
         no_args_is_help=True,
@@ -50,7 +51,7 @@ def build() -> typer.Typer:
     ) -> None:
         pass
 
-    for name in MODULES:
+    for name in [command] if command in MODULES else MODULES:
         app.add_typer(importlib.import_module(f"rts_services.cli.{name}").app)
     return app
 
@@ -61,7 +62,7 @@ def main() -> None:
     # Imports and batches make many objects and few cycles; collecting every 700 of them is wasted work.
     gc.set_threshold(100_000)
     try:
-        build()(prog_name="rts")
+        build("".join(sys.argv[1:2]))(prog_name="rts")
     except RtsError as error:
         print(f"rts: {inert(str(error))}", file=sys.stderr)
         sys.exit(error.exit_code)

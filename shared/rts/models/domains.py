@@ -82,7 +82,10 @@ def smoothed(words: WordCounts, vectors: WordVectors) -> OpenDomainModel:
     counts, reviews = words.by_domain()
     sizes = np.ones(len(counts), np.float32) @ counts
     background = (counts @ np.ones_like(sizes) / sizes.sum())[:, None]
-    logs = np.log((counts / background + _BACKGROUND_WORDS) / (sizes + _BACKGROUND_WORDS))
+    logs = counts / background  # The rest is in place: every start pays for this table's memory.
+    logs += _BACKGROUND_WORDS
+    logs /= sizes + _BACKGROUND_WORDS
+    np.log(logs, out=logs)
     priors = np.log(np.minimum(reviews / _FULL_DOMAIN, 1)) / 2
     common = np.sort((-(counts @ (1 / sizes.clip(1)))).argsort(kind="stable")[:_CENTROID_WORDS])
     centroids = vectors.centroids(words.keys[common], counts[common])

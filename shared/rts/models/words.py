@@ -67,8 +67,11 @@ class WordCounts(msgspec.Struct, frozen=True):
 
     def by_domain(self) -> tuple[Array, Array]:
         """Counts by word and domain, and each domain's number of reviews."""
-        table = self.dense()
-        return table[..., 0] + table[..., 1], self.reviews.reshape(-1, 2).sum(1)
+        table = np.zeros((len(self.keys), len(self.domains)), np.float32)
+        cells = (np.arange(len(self.keys)) * len(self.domains)).repeat(self.sizes)
+        cells += self.columns // 2
+        np.add.at(table.ravel(), cells, self.counts.astype(np.float32))
+        return table, self.reviews.reshape(-1, 2).sum(1)
 
 
 def _narrow(values: Array) -> Array:

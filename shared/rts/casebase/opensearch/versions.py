@@ -29,6 +29,12 @@ _CASE_FIELDS = {"case": {"type": "integer", "index": False}} | {
 }
 
 
+class _RemoteVersion(Version):
+    def checked(self, name: str) -> bytes | memoryview:
+        """RemoteParts has hashed it already, to choose among its copies."""
+        return self.parts[name]
+
+
 class OpenSearchCases:
     """The versions under one prefix of index names."""
 
@@ -111,7 +117,7 @@ class OpenSearchCases:
         cache.keep_only({digest for kept in manifests.values() for digest in kept.parts.values()})
         remote = parts.RemoteParts(self._client, self._chunks, _stored_parts(manifest), cache)
         engine = OpenSearchEngine(self._client, self._indexes(manifest), lambda name: _size_of(version, name))
-        version = Version(remote, manifest, engine)
+        version = _RemoteVersion(remote, manifest, engine)
         return version
 
     def _manifests(self) -> dict[str, Manifest]:
