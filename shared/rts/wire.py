@@ -17,7 +17,7 @@ def _encode_array(value: Any) -> msgspec.msgpack.Ext:
         raise NotImplementedError(f"cannot encode {type(value)}")
     value = value.astype(value.dtype.newbyteorder("<"), copy=False)
     header = _HEADER.pack(value.dtype.str.encode(), value.ndim) + struct.pack(f"<{value.ndim}Q", *value.shape)
-    return msgspec.msgpack.Ext(_ARRAY, header + value.tobytes())
+    return msgspec.msgpack.Ext(_ARRAY, b"".join([header, np.ascontiguousarray(value).data]))
 
 
 def _decode_array(code: int, data: memoryview) -> Any:

@@ -58,9 +58,13 @@ class Broker(Connection):
     def claim(self, lease: Lease, stage: str, seconds: float) -> bytes | None:
         """The payload, held until this process dies or the time is up. None if the message is out of date."""
         self._presence.ensure(seconds)
-        keys = [_payload_key(lease)]
-        payload: bytes | None = self.run("broker.claim", stage, self._presence.name, seconds, keys=keys)
-        return payload
+        key = _payload_key(lease)
+        if not self.run("broker.claim", stage, self._presence.name, seconds, keys=[key]):
+            return None
+        # Read apart, since a script would copy its megabytes several times. It may have moved on meanwhile.
+        with self.redis() as client:
+            its_stage, payload = client.hmget(key, "stage", "body")
+        return bytes(payload) if its_stage == stage.encode() else None
 
     def forward(self, lease: Lease, stage: str, payload: bytes, bytes_in: int, cpu_seconds: float) -> bool:
         """Leave `payload` for the next stage, if any. False if the attempt has been given up meanwhile."""

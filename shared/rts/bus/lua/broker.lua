@@ -17,7 +17,7 @@ end
 function api.claim(stage, holder, seconds)
   if call('HGET', PAYLOAD, 'stage') ~= stage then return nil end
   call('HSET', PAYLOAD, 'holder', holder, 'deadline', math.ceil(now_ms() / 1000 + seconds))
-  return call('HGET', PAYLOAD, 'body')
+  return 1
 end
 
 function api.forward(stage, next_stage, body, totals)
