@@ -16,7 +16,7 @@ from rts.models.terms.sections import bounded
 from rts.models.terms.sentences import sentences_of
 from rts.profiles import foreign_cases, own_cases, precedents
 from rts.profiles.base import OWN, PUBLIC, Contributions, Prediction, Search, Verdicts
-from rts.profiles.labels import label_numbers, labels_of, scores_of
+from rts.profiles.labels import LABELS, label_numbers, scores_of
 from rts.records import Evidence, Passage
 from rts.tables import Hits, Queries, Tokens
 from rts.text.languages import ENGLISH
@@ -86,7 +86,7 @@ class LearnedProfile:
             sigmoid(np.array([np.abs(logits.polarity), logits.opinion]))
         ).tolist()
         return Verdicts(
-            labels_of(logits),
+            [LABELS[number] for number in labels.tolist()],
             scores_of(logits.polarity),
             confidences,
             intensities,

@@ -188,7 +188,8 @@ def _latin_code(words: list[str]) -> str | None:
 
 def _is_plain(words: list[str]) -> bool:
     """Whether these are common English words. Capitalised ones may be names, which are no evidence."""
-    uncommon = [word for word in words if not _is_common(word)]
+    common = _commonest(None)  # Most words are in it as they stand, which is quicker to ask.
+    uncommon = [word for word in words if word not in common and not _is_common(word)]
     names = [word for word in uncommon if not (word.islower() or word.isupper())]
     letters = _letters(words)
     english = letters - _letters(uncommon)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rts.arrays import Array, concatenate, firsts, leading, offsets_of, sizes_of
+from rts.arrays import Array, concatenate, firsts, leading, offsets_of, rows_of, sizes_of, strongest
 from rts.tables import Tokens
 from rts.text.characters import FIRST_LIGATURE, GLAD, LIGATURES, SKIP, SPACE, STOPS, UPSET, fold
 
@@ -213,7 +213,8 @@ def hash_spans(codes: Array, starts: Array, sizes: Array) -> Array:
     eights: Array = np.ndarray(len(codes) + 9, "<u8", padded, strides=(1,))
     mixed = (eights[starts] & _BYTE_MASKS.take(sizes, mode="clip")) * _GOLDEN_64
     mixed ^= mixed >> 29
-    mixed += eights[starts + 8] & _BYTE_MASKS.take(sizes - 8, mode="clip")
+    long = (sizes > 8).nonzero()[0]
+    mixed[long] += eights[starts[long] + 8] & _BYTE_MASKS.take(sizes[long] - 8, mode="clip")
     mixed *= _PRIME_64
     keys: Array = (mixed >> 32).astype(np.uint32)
     return keys
@@ -239,18 +240,22 @@ def _shrink_stretched(codes: Array, starts: Array, ends: Array, keys: Array, kno
     if not len(triples):
         return
     stretched = starts.searchsorted(triples, "right") - 1
-    settled: dict[bytes, int] = {}
-    for token in stretched[firsts(stretched)].tolist():
-        word = _STRETCH.sub(rb"\1\1\1", codes[starts[token] : ends[token]].tobytes())[:_STRETCHED_LETTERS]
-        if word not in settled:
-            settled[word] = _unstretched_key(word, known)
-        keys[token] = settled[word]
+    tokens = stretched[firsts(stretched)]
+    words = [
+        _STRETCH.sub(rb"\1\1\1", codes[start:end].tobytes())[:_STRETCHED_LETTERS]
+        for start, end in zip(starts[tokens].tolist(), ends[tokens].tolist(), strict=True)
+    ]
+    spellings = {word: _unstretched(word) for word in dict.fromkeys(words)}
+    candidates = keys_of(itertools.chain.from_iterable(spellings.values()))
+    owners = rows_of(offsets_of([len(its) for its in spellings.values()]))
+    # The first known spelling wins, or else the longest.
+    is_known = known.take(known.searchsorted(candidates), mode="clip") == candidates
+    settled = dict(zip(spellings, candidates[strongest(owners, is_known, 1)].tolist(), strict=True))
+    keys[tokens] = [settled[word] for word in words]
 
 
-def _unstretched_key(word: bytes, known: Array) -> int:
-    """Try each stretch as two letters and as one. The first known spelling wins, or else the longest."""
+def _unstretched(word: bytes) -> list[bytes]:
+    """The word with each stretch as two letters and as one, longest first."""
     parts = _STRETCH.split(word)[: 2 * _STRETCHES + 1]  # Plain parts alternate with stretched letters.
     choices = [(part * 2, part) if index % 2 else (part,) for index, part in enumerate(parts)]
-    candidates = keys_of(map(b"".join, itertools.product(*choices)))
-    found = candidates[known.take(known.searchsorted(candidates), mode="clip") == candidates]
-    return int(found[0] if len(found) else candidates[0])
+    return list(map(b"".join, itertools.product(*choices)))

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from rts.arrays import Array, ends_of, firsts, offsets_by, sort_pairs, strongest
+from rts.arrays import Array, ends_of, firsts, offsets_by, ranges, sort_pairs, strongest
 from rts.models.terms.model import Reading
 from rts.tables import Terms
 from rts.text.tokens import FACE, WORD, vocabulary
@@ -61,9 +61,9 @@ def bound_to_previous(strengths: Array, negation: Array) -> Array:
     strong_pair, strong_triple = (strengths[1:] >= _BINDING_WEIGHT) & (strengths[1:] >= strengths[0] / 2)
     bound: Array = strong_pair | strong_triple
     bound[:-1] |= strong_triple[1:]
-    for token in ((negation > 0) & (strengths[0] >= _BINDING_WEIGHT)).nonzero()[0].tolist():
-        if (distance := negation.item(token)) <= _NEGATOR_REACH:
-            bound[token - distance + 1 : token + 1] = True
+    negated = ((negation > 0) & (negation <= _NEGATOR_REACH) & (strengths[0] >= _BINDING_WEIGHT)).nonzero()[0]
+    distances = negation[negated]
+    bound[ranges(negated - distances + 1, distances)] = True
     return bound
 
 

@@ -15,6 +15,7 @@ PRECISION = 1024  # The table stores each weight times this, as an int16.
 POLARITY, SHORT_POLARITY, SQUARED_SCALE, OPINION = range(4)
 # Chosen on left-out domains: the most of SHORT_POLARITY that is used, and the length that halves it.
 _SHORT_SHARE, _SHORT_TOKENS = 0.7, 35
+_KEYS_A_PASS = 1 << 16  # Keeps a pass in the processor's cache.
 
 
 class Repeats(NamedTuple):
@@ -41,11 +42,11 @@ def short_text_share(lengths: Array) -> Array:
 
 def repeats_of(keys: Array, places: Array, rows: Array) -> Repeats:
     """From the sorted keys of a batch's n-grams, the place of each, and each token's text."""
-    is_first = firsts(keys) | firsts(np.concatenate([rows] * 3).take(places))
+    narrow = rows.astype(np.min_scalar_type(rows.max(initial=0)))  # To fit in the processor's cache
+    is_first = firsts(keys) | firsts(np.concatenate([narrow] * 3).take(places))
     is_repeated = ~is_first
     is_repeated[:-1] |= is_repeated[1:]
-    repeated = is_repeated.nonzero()[0]
-    return Repeats(places.take(repeated), is_first.take(repeated).cumsum())
+    return Repeats(places.compress(is_repeated), is_first.compress(is_repeated).cumsum())
 
 
 class NgramTable(msgspec.Struct, frozen=True, dict=True):
@@ -60,12 +61,19 @@ class NgramTable(msgspec.Struct, frozen=True, dict=True):
         """An n-gram that the table lacks weighs nothing."""
         # Sorted keys read the table from start to end, which is faster, and bring repeats together.
         keys, places = sort_pairs(ngrams.keys.ravel(), np.arange(ngrams.keys.size, dtype=np.uint32))
-        found, entries = self._index.locate(keys)
-        stored = np.zeros(len(keys), np.int64)  # A row's four int16 move fastest as one number.
-        stored[places.take(found)] = self.values.view(np.int64).take(entries)
-        values = stored.view(np.int16).reshape(-1, 4).T.astype(np.float32, order="C")
-        values *= 1 / PRECISION
-        polarity, short, squared_scale, opinion = values.reshape(4, *ngrams.keys.shape)
+        repeats = repeats_of(keys, places, ngrams.rows)
+        polarity, short, squared_scale, opinion = (
+            column.reshape(ngrams.keys.shape) * np.float32(1 / PRECISION)
+            for column in self._stored(keys, places).T
+        )
         lengths = np.bincount(ngrams.rows)
         polarity += short * short_text_share(lengths).repeat(lengths)
-        return NgramWeights(polarity, squared_scale, opinion, repeats_of(keys, places, ngrams.rows))
+        return NgramWeights(polarity, squared_scale, opinion, repeats)
+
+    def _stored(self, keys: Array, places: Array) -> Array:
+        """int16 (keys, 4): each key's row of the table, in the place that is given for it."""
+        rows = np.zeros(len(keys), np.int64)  # Four int16 move fastest as one number.
+        for start in range(0, len(keys), _KEYS_A_PASS):
+            found, entries = self._index.locate(keys[start : start + _KEYS_A_PASS])
+            rows[places[start:].take(found)] = self.values.view(np.int64).take(entries)
+        return rows.view(np.int16).reshape(-1, 4)
