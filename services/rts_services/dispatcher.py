@@ -24,7 +24,7 @@ from rts.settings import Settings
 from rts.watchlist import WatchList
 from rts_services import logs
 from rts_services.health import Monitor, connect
-from rts_services.pipeline import chain, cost
+from rts_services.pipeline import chain, cost, memory
 from rts_services.pipeline.chain import Payload
 
 POLL_SECONDS = 0.05
@@ -152,6 +152,7 @@ class Dispatcher:
 
 
 def main(settings: Settings) -> None:
+    memory.keep_freed_memory()
     dispatcher, stopping = Dispatcher(settings), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())

@@ -27,7 +27,7 @@ from rts.records import Result
 from rts.settings import Settings
 from rts_services import logs
 from rts_services.health import Monitor
-from rts_services.pipeline import chain, cost
+from rts_services.pipeline import chain, cost, memory
 from rts_services.pipeline.chain import Payload
 from rts_services.pipeline.watchdog import Watchdog
 from rts_services.rollout import check_opensearch
@@ -118,6 +118,7 @@ class _Stage:
 
 def run(name: str, step: Step, settings: Settings) -> None:
     """Serve the stage's queue, a batch at a time, until SIGTERM."""
+    memory.keep_freed_memory()
     client = connect(settings.url("opensearch"))
     app = chain.application(settings)
     stage = functools.cache(lambda: _Stage(name, step, settings))
