@@ -115,13 +115,14 @@ def _drop_apostrophes(codes: Array) -> None:
 
 def _block_edges(codes: Array) -> list[int]:
     """From 0 to the end, places to cut at which a token starts that does not depend on the one before it."""
-    edges = [0]
-    if len(codes) > _BLOCK_CODES:
-        kinds = _KINDS[codes]
-        can_cut = firsts(kinds) & ((kinds == WORD) | (kinds == PAUSE) | (kinds == SIGN))
-        can_cut[1:] &= codes[:-1] != SKIP
-        while (rest := can_cut[edges[-1] + _BLOCK_CODES :]).size and rest[first := int(rest.argmax())]:
-            edges.append(edges[-1] + _BLOCK_CODES + first)
+    edges, reach = [0], _BLOCK_CODES // 128 + 1  # A place is nearly always near, so few codes are looked at.
+    for at in range(_BLOCK_CODES, len(codes), reach):
+        if at >= edges[-1] + _BLOCK_CODES:
+            near = codes[at - 1 : at + reach]
+            before, kinds = _KINDS[near[:-1]], _KINDS[near[1:]]
+            can_cut = (kinds != before) & (near[:-1] != SKIP) & np.isin(kinds, (WORD, PAUSE, SIGN))
+            if can_cut.any():
+                edges.append(at + int(can_cut.argmax()))
     return [*edges, len(codes)]
 
 

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import math
 import pickle
@@ -31,6 +32,17 @@ def test_the_evidence_adds_up_to_the_score(classifier):
         assert result.score == pytest.approx(math.tanh(logit / 2), abs=1e-3)
         assert result.confidence == pytest.approx((1 + abs(result.score)) / 2, abs=1e-3)
         assert result.evidence.terms == pytest.approx(sum(term.weight for term in result.terms), abs=1e-3)
+
+
+def test_the_garbage_collector_is_left_as_it_was(classifier):
+    gc.disable()
+    try:
+        classifier.score(TEXTS[0])
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
+    classifier.score(TEXTS[0])
+    assert gc.isenabled()
 
 
 def test_terms_are_as_written_and_strongest_first(classifier):
