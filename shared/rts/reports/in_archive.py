@@ -26,22 +26,30 @@ class ArchiveSource:
 
     def daily(self, scope: Scope) -> Daily:
         # A date with no time is stored as its midnight in UTC, and must stay on that day in every zone.
-        by_dating = {
-            "days": {"filter": _IS_DAY, "aggs": _by_day("UTC")},
-            "moments": {"filter": {"bool": {"must_not": _IS_DAY}}, "aggs": _by_day(scope.timezone)},
-        }
+        by_dating = (
+            {"all": {"filter": {"match_all": {}}, "aggs": _by_day("UTC")}}
+            if scope.timezone == "UTC"
+            else {
+                "days": {"filter": _IS_DAY, "aggs": _by_day("UTC")},
+                "moments": {"filter": {"bool": {"must_not": _IS_DAY}}, "aggs": _by_day(scope.timezone)},
+            }
+        )
         daily: Daily = defaultdict(Counter)
         for kind, found in self.by_kind(scope.filters(), scope, by_dating).items():
             for dating in by_dating:
                 for bucket in found[dating]["by_day"]["buckets"]:
                     daily[datetime.date.fromisoformat(bucket["key_as_string"])][kind] += bucket["doc_count"]
+        for counts in daily.values():
+            counts["analysed"] = counts["documents"] - counts.pop("unanalysed", 0)
         return daily
 
     def by_kind(self, filters: list[Query], toward: Scope, aggregations: dict[str, Any]) -> dict[str, Any]:
-        """For each field of `Counts`, the aggregations over its documents, with labels `toward` targets."""
+        """The aggregations over each kind of document, with labels `toward` targets."""
         kinds: dict[str, Query] = {
             "documents": {"match_all": {}},
-            "analysed": {"term": {"analysed": True}},
+            "unanalysed": {
+                "term": {"analysed": False}
+            },  # Of a watched brand's posts there are none to count.
             "undated": {"term": {"dated": "none"}},
             **{label: toward.verdict(label) for label in LABELS},
         }

@@ -2,7 +2,7 @@
 
 from bisect import bisect, bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from itertools import accumulate
 from typing import NamedTuple
@@ -98,15 +98,12 @@ def series(daily: Daily, periods: Sequence[Days]) -> list[Period]:
             since=period.since,
             until=period.until,
             **_added(
-                daily[day] for day in days[bisect_left(days, period.since) : bisect(days, period.until)]
+                [daily[day] for day in days[bisect_left(days, period.since) : bisect(days, period.until)]]
             ),
         )
         for period in periods
     ]
 
 
-def _added(tallies: Iterable[Counter[str]]) -> dict[str, int]:
-    added: Counter[str] = Counter()
-    for tally in tallies:
-        added.update(tally)
-    return {field: added[field] for field in Counts.__struct_fields__}
+def _added(tallies: Collection[Counter[str]]) -> dict[str, int]:
+    return {field: sum(tally.get(field, 0) for tally in tallies) for field in Counts.__struct_fields__}

@@ -41,9 +41,13 @@ class Themes:
         self.source, self._version = source, version
 
     @cached_property
+    def _all_wordings(self) -> Counter[tuple[Side, str]]:
+        return self._wordings(Scope())
+
+    @cached_property
     def _grouping(self) -> Grouping:
         grouping = Grouping(self._version.model.vectors.of_texts)
-        documents = _by_key(self._wordings(Scope()))
+        documents = _by_key(self._all_wordings)
         grouping.add(documents)
         # Reviews often praise or fault the brand by name, which nobody may have given.
         leaders = [key for key, _ in documents.most_common() if grouping.groups[key] == key]
@@ -55,7 +59,7 @@ class Themes:
 
     def groups(self, scope: Scope) -> list[Group]:
         """Roughly the commonest first."""
-        wordings = self._wordings(scope)
+        wordings = self._all_wordings if scope == Scope() else self._wordings(scope)
         self._grouping.add(_by_key(wordings))
         members: defaultdict[tuple[Side, str], dict[str, int]] = defaultdict(dict)
         for (side, key), count in sorted(wordings.items(), key=lambda item: (-item[1], item[0])):
