@@ -35,13 +35,13 @@ def pass_through(stack, subscriber, documents):
         sending.join()
 
 
-def idle_latency(stack, subscriber, count):
+def idle_latency(stack, subscriber, count, **fields):
     """The median and 99th percentile, in milliseconds, of one document at a time after a lull."""
     times = []
     with stack.publisher() as publisher:
         for number in range(count):
             time.sleep(0.03 + number % 7 / 100)
-            document = posts.document(-1 - number)
+            document = posts.document(-1 - number, **fields)
             started = time.perf_counter()
             publisher.publish(document)
             deliveries = subscriber.read(60)

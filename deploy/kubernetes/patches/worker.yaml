@@ -1,4 +1,4 @@
-# Every `rts worker`. Each uses one core at most.
+# Every `rts worker`. All but the scorer use one core at most.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
