@@ -236,6 +236,7 @@ PARTS = {
     "readers": lambda *_: script("readers"),
     "queue": lambda _, __, folder: script("queue", folder / "texts.jsonl"),
     "gateway": lambda *_: script("gateway"),
+    "features": lambda *_: script("features"),
 }
 
 
