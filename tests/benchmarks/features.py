@@ -20,6 +20,7 @@ import time
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the `rts` command does, before NumPy is imported
 
 import msgspec
+import psutil
 from msgspec.structs import replace
 
 import rts
@@ -94,7 +95,7 @@ class Bench:
 
     def time(self, work, *arguments, **options):
         """Seconds of wall time, and of CPU time in every process."""
-        processes = self.stack.processes()
+        processes = self.stack.processes() | {"up": [psutil.Process(self.stack.process.pid)]}
 
         def clocks():
             return time.perf_counter(), cpu_by_role(processes).total() + sum(os.times()[2:4])
