@@ -15,7 +15,10 @@ app = typer.Typer()
 @app.command()
 def train(
     encoder: Annotated[
-        bool, typer.Option("--encoder", help="Fine-tune the English encoder too: hours, and the train extra.")
+        bool,
+        typer.Option(
+            "--encoder", help="Also the English encoder and its student: hours, and the train extra."
+        ),
     ] = False,
     multilingual: Annotated[
         bool, typer.Option("--multilingual", help="The same for the encoder of the other languages.")
@@ -44,19 +47,18 @@ def train(
     reviews, checkpoints = corpora.load(settings), settings.home / "checkpoints"
     examples = corpus.load(reviews, settings, seed)
     foreign = corpus.load_foreign(settings, seed) if multilingual else []
-    model, english = pipeline.train(reviews, examples, seed, report, checkpoints if encoder else None)
-    encoders = {"encoder": english} if encoder else {}
+    model, networks = pipeline.train(reviews, examples, seed, report, checkpoints if encoder else None)
     if multilingual:
         from rts.training.multilingual import train_multilingual
 
-        encoders["multilingual"] = train_multilingual(
+        networks["multilingual"] = train_multilingual(
             examples, foreign, model.terms, seed, report, checkpoints
         )
     if output:
-        bundle.write(build_version(model, bundle.starter_cases(), **encoders), output)
+        bundle.write(build_version(model, bundle.starter_cases(), **networks), output)
         report(f"Wrote the models to {output}")
     else:
         report("Indexing the cases with the new models")
         casebase = CaseBase(settings.home)
-        casebase.install_model(model, **encoders)
+        casebase.install_model(model, **networks)
         report(f"Version {casebase.current_id()} is in use")

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from rts.casebase.files import digest_of, mapped
-from rts.casebase.version import ENCODERS, Manifest, Version
+from rts.casebase.version import NETWORKS, Manifest, Version
 from rts.records import Review, label_of
 
 FOLDER = Path(__file__).parents[1] / "models" / "bundled"
@@ -18,7 +18,7 @@ def manifest() -> Manifest:
 def release() -> str:
     """A hash of the bundled models."""
     parts = manifest().parts
-    return digest_of(" ".join(parts[name] for name in ("model", *ENCODERS)).encode())
+    return digest_of(" ".join(parts[name] for name in ("model", *NETWORKS)).encode())
 
 
 def version() -> Version:
@@ -38,7 +38,7 @@ def write(built: Version, folder: Path) -> None:
 
 
 def _file_name(part: str) -> str:
-    return f"{part}.onnx" if part in ENCODERS else f"{part}.msgpack"
+    return f"{part}.onnx" if part in NETWORKS else f"{part}.msgpack"
 
 
 def starter_cases() -> list[Review]:

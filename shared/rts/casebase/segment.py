@@ -8,8 +8,8 @@ import numpy as np
 from rts.arrays import Array
 from rts.models.words import WordCounts
 
-# What judged a text: the term model alone, or an encoder with it
-Judge = Literal["terms", "encoder", "multilingual"]
+# What judged a text: the term model alone, or a network with it
+Judge = Literal["terms", "student", "encoder", "multilingual"]
 JUDGES: tuple[Judge, ...] = get_args(Judge)
 
 

@@ -36,6 +36,7 @@ class Sources(msgspec.Struct, frozen=True):
     public: str = ""
     own: str = ""
     encoder: str = ""
+    student: str = ""
     multilingual: str = ""
 
 

@@ -1,7 +1,7 @@
 """A version: one model, one set of cases and the code that reads them, named by a hash of all three.
 
-The parts are `model`, `encoder`, `multilingual`, and for each segment (`public`, and `own` if the user has
-cases) its table of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
+The parts are `model`, the NETWORKS, and for each segment (`public`, and `own` if the user has cases) its
+table of cases and its postings in each index: `public`, `public.rts`, `public.paper`.
 """
 
 from collections.abc import Mapping
@@ -19,11 +19,12 @@ from rts.casebase.segment import Segment, Taught
 from rts.errors import StoreError
 from rts.models import domains
 from rts.models.encoder import Encoder
+from rts.models.student import Student
 from rts.models.trained import Trained
 from rts.models.words import Magnitudes, WordCounts
 
 FORMAT = 3
-ENCODERS = ("encoder", "multilingual")  # The parts that are ONNX files
+NETWORKS = ("encoder", "student", "multilingual")  # The parts that are ONNX files
 T = TypeVar("T")
 # The source files, and the word lists beside them, that a result depends on
 SCORING_CODE = (
@@ -97,6 +98,10 @@ class Version:
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.checked("encoder"))
+
+    @cached_property
+    def student(self) -> Student:
+        return Student(self.checked("student"))
 
     @cached_property
     def multilingual(self) -> Encoder:

@@ -10,7 +10,7 @@ from rts import wire
 from rts.casebase import bundle, own
 from rts.casebase.files import digest_of
 from rts.casebase.store import FORMAT, Pointer, Sources, Store
-from rts.casebase.version import ENCODERS, Manifest, Version
+from rts.casebase.version import NETWORKS, Manifest, Version
 from rts.errors import InputError, StoreError
 from rts.models.trained import Trained
 from rts.records import Review, check_topic_part
@@ -47,11 +47,11 @@ class CaseBase:
         with self._store.locked():
             self._switch(public=self._store.parts.put(wire.encode(reviews)))
 
-    def install_model(self, model: Trained, **encoders: bytes | memoryview) -> None:
-        """Of `encoder` and `multilingual`, one that is not given is the bundled one."""
+    def install_model(self, model: Trained, **networks: bytes | memoryview) -> None:
+        """Of the NETWORKS, one that is not given is the bundled one."""
         with self._store.locked():
             put = self._store.parts.put
-            digests = {name: put(encoders[name]) if name in encoders else "" for name in ENCODERS}
+            digests = {name: put(networks[name]) if name in networks else "" for name in NETWORKS}
             self._switch(None, reuse=True, model=put(wire.encode(model)), **digests)
 
     def add(self, reviews: Sequence[Review]) -> int:
@@ -156,9 +156,14 @@ class CaseBase:
         if not sources.model and not sources.public:
             return shipped
         model = wire.decode(source(sources.model, "rts train"), Trained) if sources.model else shipped.model
-        digests = {name: getattr(sources, name) for name in ENCODERS}
-        encoders = {name: source(digest, f"rts train --{name}") for name, digest in digests.items() if digest}
-        base = build_version(model, self._public_reviews(sources.public), **encoders)
+        networks = {
+            name: source(
+                digest, "rts train --multilingual" if name == "multilingual" else "rts train --encoder"
+            )
+            for name in NETWORKS
+            if (digest := getattr(sources, name))
+        }
+        base = build_version(model, self._public_reviews(sources.public), **networks)
         for name, digest in base.manifest.parts.items():
             if digest != shipped.manifest.parts.get(name):
                 self._store.parts.put(base.parts[name])

@@ -10,7 +10,7 @@ from rts.casebase import bundle
 from rts.casebase.embedded import MAX_CASES, Postings
 from rts.casebase.engine import quantise
 from rts.casebase.segment import Segment, Taught
-from rts.casebase.version import ENCODERS, Version
+from rts.casebase.version import NETWORKS, Version
 from rts.errors import InputError
 from rts.indexing.counting import fits_paper, stems_of
 from rts.indexing.excerpts import Excerpts, excerpts_of
@@ -28,10 +28,10 @@ _WORDS_A_CASE, _CASES_A_WORD = 16, 16
 _CASES_AT_ONCE = 500
 
 
-def build_version(model: Trained, reviews: Sequence[Review], **encoders: bytes | memoryview) -> Version:
-    """A version in memory, with these reviews as its public cases. Encoders default to the bundled ones."""
-    bundled = {name: bundle.version().parts[name] for name in ENCODERS}
-    return Version({"model": wire.encode(model), **bundled, **encoders, **public_parts(model, reviews)})
+def build_version(model: Trained, reviews: Sequence[Review], **networks: bytes | memoryview) -> Version:
+    """A version in memory, with these reviews as its public cases. Networks default to the bundled ones."""
+    bundled = {name: bundle.version().parts[name] for name in NETWORKS}
+    return Version({"model": wire.encode(model), **bundled, **networks, **public_parts(model, reviews)})
 
 
 def public_parts(model: Trained, reviews: Sequence[Review]) -> dict[str, bytes]:

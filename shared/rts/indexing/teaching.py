@@ -1,7 +1,7 @@
 """Turns a user's cases into a segment, with what is learned from them."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from msgspec.structs import astuple
@@ -20,7 +20,10 @@ from rts.indexing.segments import batches, in_order, label_numbers_of, segment_p
 from rts.models import heads
 from rts.names import folded_name
 from rts.profiles import foreign_cases, own_cases
-from rts.profiles.two_models import TwoModelProfile
+from rts.profiles.base import Prediction
+from rts.profiles.cascade import Network, is_english, with_network
+from rts.profiles.foreign import with_verdicts
+from rts.profiles.learned import LearnedProfile
 from rts.records import Document, Review
 from rts.stages import form_query, rank_domains, tokenize
 from rts.tables import Bags
@@ -68,7 +71,7 @@ def own_parts(
     with_encoder, judged = np.hstack([subject_vectors, encoder_vectors]), {}
     for judge in JUDGES:
         features = _Features(
-            digests, logits[judge], bags, subject_vectors if judge == "terms" else with_encoder
+            digests, logits[judge], bags, subject_vectors if judge in ("terms", "student") else with_encoder
         )
         judged[judge] = _fitted(
             cases, teaches, features, earlier.judged[judge].regressions if earlier else []
@@ -115,16 +118,24 @@ def _encoded(
         batch = Batch(version=base.id, profile="rts", documents=documents)
         for stage in (tokenize, rank_domains, form_query):
             batch = stage(batch, base)
-        assert batch.logits is not None
-        predicted = TwoModelProfile().with_encoder(batch, base, np.ones(len(rows), bool))
-        vectors[rows] = predicted.vectors
-        for place, judge in enumerate(JUDGES[1:], 1):
-            logits[judge][:, rows] = np.where(predicted.judges == place, astuple(predicted.logits), np.nan)
-        is_english = predicted.judges == JUDGES.index("encoder")
-        logits["terms"][:, rows] = np.where(is_english, astuple(batch.logits), np.nan)
+        for judge, predicted in _predictions(batch, base).items():
+            is_judged = predicted.judges == JUDGES.index(judge)
+            is_judged &= is_english(batch) | (judge == "multilingual")
+            logits[judge][:, rows] = np.where(is_judged, astuple(predicted.logits), np.nan)
+            vectors[rows] += predicted.vectors  # Only one judge of a case has a vector for it.
         if progress:
             progress(start + len(rows), len(new))
     return logits, vectors
+
+
+def _predictions(batch: Batch, base: Version) -> dict[Judge, Prediction]:
+    """What each judge makes of those cases that it can read."""
+    by_terms, rows = LearnedProfile().predict(batch, base), is_english(batch).nonzero()[0]
+    found: dict[Judge, Prediction] = {"terms": by_terms, "multilingual": with_verdicts(by_terms, batch, base)}
+    if len(rows):
+        for name in get_args(Network):
+            found[name], _ = with_network(name, by_terms, batch, base, rows)
+    return found
 
 
 def _fitted(

@@ -1,8 +1,6 @@
 """The encoder: a small transformer, fine-tuned to judge passages and targets, and run by ONNX Runtime."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -10,14 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rts.arrays import Array
-from rts.errors import UnavailableError
-from rts.models import heads
+from rts.models import heads, runtime
 from rts.records import Span
 from rts.tables import Logits
-
-# Of a passage with too many word pieces, this many are read from its start, and the rest from its end.
-_OPENING = 86
-_MOST_THREADS = 8
 
 
 class Pieces(NamedTuple):
@@ -41,12 +34,6 @@ def reading_once() -> Iterator[None]:
         _remembered.reset(token)
 
 
-def truncated(ids: Sequence[int], spans: Sequence[Span]) -> tuple[Array, Array]:
-    """At most MAX_PIECES word pieces, with their spans. A verdict usually comes at the start or the end."""
-    kept = np.r_[:_OPENING, _OPENING - heads.MAX_PIECES : 0] if len(ids) > heads.MAX_PIECES else slice(None)
-    return np.array(ids, np.int64)[kept], np.array(spans, np.int64)[kept]
-
-
 def overlapping(pieces: Array, spans: Sequence[Span]) -> Array:
     """bool (pieces,): which of the word pieces, given by their spans, lie in any of `spans`."""
     starts, ends = np.array(spans).T
@@ -54,59 +41,33 @@ def overlapping(pieces: Array, spans: Sequence[Span]) -> Array:
     return inside
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Encoder:
     def __init__(self, model: bytes | memoryview) -> None:
-        """`model` is an ONNX file, which holds its tokenizer as metadata."""
-        # These are imported here so that a process which needs no encoder does not pay for them.
-        from tokenizers import Tokenizer
-
-        try:
-            import onnxruntime
-        except ModuleNotFoundError:
-            raise UnavailableError(
-                "the encoder needs onnxruntime, which Intel Macs have only up to Python 3.13; "
-                "use that, or the profile `fast` with no targets"
-            ) from None
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Whole passages in parallel scale better.
-        # The fused SkipLayerNormalization is several times slower than the two operators that it replaces.
-        self._session = onnxruntime.InferenceSession(
-            bytes(model), options, ["CPUExecutionProvider"], disabled_optimizers={"SkipLayerNormFusion"}
-        )
-        self.tokenizer = Tokenizer.from_str(self._session.get_modelmeta().custom_metadata_map["tokenizer"])
+        self._session, self.tokenizer = runtime.load(model)
 
     def read(self, passages: Sequence[str]) -> list[Pieces]:
         read = _remembered.get({}).setdefault(self, {})
         unread = [passage for passage in dict.fromkeys(passages) if passage not in read]
-        threads = min(len(unread), _usable_cores(), _MOST_THREADS)
-        if threads > 1:
-            with ThreadPoolExecutor(threads) as pool:
-                read.update(zip(unread, pool.map(self._read, unread), strict=True))
-        else:
-            read.update({passage: self._read(passage) for passage in unread})
+        read.update(zip(unread, runtime.on_all_cores(self._read, unread), strict=True))
         return [read[passage] for passage in passages]
 
     def _read(self, passage: str) -> Pieces:
-        """Each passage runs alone: int8 takes its scale from the input, so a batch would change results."""
         encoding = self.tokenizer.encode(passage)
-        ids, spans = truncated(encoding.ids, encoding.offsets)
+        return Pieces(runtime.truncated(encoding.offsets), *self.run(runtime.truncated(encoding.ids)))
+
+    def run(self, ids: Array) -> tuple[Array, Array]:
+        """The logits of each of these word pieces, and their vector."""
         logits, hidden = self._session.run(["logits", "hidden"], {"ids": ids[None]})
-        return Pieces(spans, logits[0], hidden[0].mean(0))
+        return logits[0], hidden[0].mean(0)
 
     def predict(self, texts: Sequence[str]) -> Logits:
         """Each text is read as one passage."""
         return self.describe(texts)[0]
 
-    def describe(self, texts: Sequence[str]) -> tuple[Logits, list[Array]]:
+    def describe(self, texts: Sequence[str]) -> tuple[Logits, Array]:
         """The logits and the vector of each text."""
         read = self.read(texts)
         by_text = [pieces.logits.mean(0) for pieces in read]
         means = np.array(by_text, np.float64).reshape(-1, heads.COUNT).T
         logits = Logits(means[heads.POLARITY], means[heads.OPINION], means[heads.MIXED])
-        return logits, [pieces.vector for pieces in read]
+        return logits, np.array([pieces.vector for pieces in read]).reshape(-1, heads.WIDTH)

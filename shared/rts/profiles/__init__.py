@@ -1,13 +1,13 @@
 """The profiles. Each fills in the five stages in its own way, behind one interface."""
 
 from rts.profiles.base import Profile
+from rts.profiles.cascade import CascadeProfile
 from rts.profiles.learned import LearnedProfile
 from rts.profiles.paper import PaperProfile
-from rts.profiles.two_models import TwoModelProfile
 from rts.records import ProfileName
 
 PROFILES: dict[ProfileName, Profile] = {
-    "rts": TwoModelProfile(),
+    "rts": CascadeProfile(),
     "fast": LearnedProfile(),
     "paper": PaperProfile(),
 }

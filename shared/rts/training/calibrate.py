@@ -1,22 +1,25 @@
-"""Fits how the two models' logits are combined, on texts that neither was trained on."""
+"""Fits how the models' logits are combined, and the gate, on texts that none was trained on."""
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from scipy.optimize import brentq
 
 from rts.arrays import Array, concatenate, sigmoid
-from rts.models import calibration, logistic
-from rts.models.calibration import Calibration, CombinerInput
+from rts.models import calibration, gate, logistic
+from rts.models.calibration import Calibration, Combiner, CombinerInput
 from rts.models.encoder import Encoder
 from rts.models.masking import mask
+from rts.models.student import Student
 from rts.models.terms.model import TermModel
 from rts.models.terms.sentences import sentences_of
-from rts.profiles import targets, two_models
+from rts.profiles import targets
+from rts.profiles.consulting import consult
 from rts.profiles.reading import Reader
+from rts.tables import Logits
 from rts.training.corpus import HELD_OUT_SOURCES, PROSE_SOURCES
 from rts.training.examples import Example
 
@@ -29,14 +32,20 @@ _MIXED_SHARE = 0.15  # The weight of mixed reviews against all others, which set
 # How much more a neutral text weighs, and a neutral target. The models see opinion too readily in unfamiliar
 # text, so these are about the most that costs the held-out sources no macro-F1.
 _NEUTRAL_TEXT, _NEUTRAL_TARGET = 1.5, 2.2
-_PENALTY = 1.0
+_PENALTY, _DOUBT_PENALTY, _GATE_PENALTY = 1.0, 30.0, 0.1
+_SURE = 5.0  # Logits beyond this size do not differ in any way that matters.
 
 
-def calibrate(held_out: Sequence[Example], terms: TermModel, encoder: Encoder, seed: int) -> Calibration:
+def calibrate(
+    held_out: Sequence[Example], terms: TermModel, encoder: Encoder, student: Student, seed: int
+) -> Calibration:
     texts = sample(held_out, random.Random(seed))
     with_targets = [example for example in held_out if example.targets and example.source != "dmaste"]
-    predictions = predict([example.text for example in texts], terms, encoder)
-    return Calibration(*fit_documents(texts, predictions), *fit_targets(with_targets, encoder))
+    full, quick = (predict([example.text for example in texts], terms, its) for its in (encoder, student))
+    with_encoder, with_student = (Combiner(*fit_documents(texts, its)) for its in (full, quick))
+    doubt = fit_doubt(quick, full)
+    gate_weights = fit_gate(quick, doubt, with_student.combine(quick), with_encoder.combine(full))
+    return Calibration(with_encoder, with_student, doubt, gate_weights, *fit_targets(with_targets, encoder))
 
 
 def sample(held_out: Sequence[Example], rng: random.Random) -> list[Example]:
@@ -61,9 +70,9 @@ def sample(held_out: Sequence[Example], rng: random.Random) -> list[Example]:
     return chosen + plain + buried
 
 
-def predict(texts: list[str], terms: TermModel, encoder: Encoder) -> CombinerInput:
+def predict(texts: list[str], terms: TermModel, network: Encoder | Student) -> CombinerInput:
     sentences = concatenate([sentences_of(reading) for reading in terms.read_all(texts)])
-    return two_models.consult(encoder, texts, terms.predict(texts), sentences, np.arange(len(texts)))[0]
+    return consult(network, texts, terms.predict(texts), sentences, np.arange(len(texts))).found
 
 
 def label_weights(sources: Sequence[str], labels: Sequence[str | None]) -> Array:
@@ -94,6 +103,24 @@ def fit_documents(examples: Sequence[Example], predictions: CombinerInput) -> tu
         polarity,
         fit(calibration.opinion_features(predictions, logits), labels != "neutral", opinionated),
         fit(calibration.mixed_features(predictions, logits), labels == "mixed", mixed),
+    )
+
+
+def fit_doubt(quick: CombinerInput, full: CombinerInput) -> Array:
+    """(3, width): ridge regression from the student's vector to how far its logits are from the encoder's."""
+    by_student, by_encoder = (np.clip(astuple(its.network), -_SURE, _SURE) for its in (quick, full))
+    centred = quick.vectors - quick.vectors.mean(0)
+    gram = centred.T @ centred + _DOUBT_PENALTY * np.eye(centred.shape[1])
+    return np.ascontiguousarray(np.linalg.solve(gram, centred.T @ np.abs(by_student - by_encoder).T).T)
+
+
+def fit_gate(found: CombinerInput, doubt: Array, quick: Logits, full: Logits) -> Array:
+    """(3, features). Where the encoder turns a logit round, the gain is how much surer than even it is."""
+    before, after = np.array(astuple(quick)), np.array(astuple(full))
+    gains = (before * after < 0) * np.tanh(np.abs(after) / 2)
+    pairs = zip(gate.features(found, quick, doubt), gains, strict=True)
+    return np.array(
+        [logistic.fit(its.T, gain, np.ones(len(gain)), _GATE_PENALTY, steps=300) for its, gain in pairs]
     )
 
 

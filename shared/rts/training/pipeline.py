@@ -12,6 +12,7 @@ from rts.indexing.counting import count_stems, count_words
 from rts.models.base import Model
 from rts.models.domains import OTHER
 from rts.models.encoder import Encoder
+from rts.models.student import Student
 from rts.models.trained import Trained
 from rts.models.vectors import WordVectors
 from rts.records import Review
@@ -54,9 +55,9 @@ def train(
     seed: int,
     report: Report,
     checkpoints: Path | None,
-) -> tuple[Trained, bytes | memoryview]:
-    """The model and the encoder. With no folder for `checkpoints`, no pretrained model is downloaded,
-    and the encoder and the word vectors are the bundled ones."""
+) -> tuple[Trained, dict[str, bytes]]:
+    """The model, and the English encoder and its student. With no folder for `checkpoints`, no pretrained
+    model is downloaded, no network is trained, and the word vectors are the bundled ones."""
     trained = train_fast(reviews, seed, report, examples)
     if checkpoints:
         report("Fitting the word vectors")
@@ -64,13 +65,11 @@ def train(
     report("Training the term model again without the held-out texts")
     seen, held_out = corpus.split(examples)
     terms = train_terms(seen, trained.terms.known_words, seed, report)
-    encoder = (
-        _train_encoder(seen, terms, seed, report, checkpoints)
-        if checkpoints
-        else bundle.version().parts["encoder"]
-    )
-    report("Calibrating both models on the held-out texts")
-    return replace(trained, calibration=calibrate(held_out, terms, Encoder(encoder), seed)), encoder
+    networks = _train_networks(seen, terms, seed, report, checkpoints) if checkpoints else {}
+    report("Calibrating the models on the held-out texts")
+    parts = {**bundle.version().parts, **networks}
+    calibration = calibrate(held_out, terms, Encoder(parts["encoder"]), Student(parts["student"]), seed)
+    return replace(trained, calibration=calibration), networks
 
 
 def _train_vectors(examples: Sequence[Example], seed: int) -> WordVectors:
@@ -80,12 +79,21 @@ def _train_vectors(examples: Sequence[Example], seed: int) -> WordVectors:
     return train_vectors(examples, teacher.embed, teacher.words(), seed)
 
 
-def _train_encoder(
+def _train_networks(
     examples: Sequence[Example], terms: Model, seed: int, report: Report, checkpoints: Path
-) -> bytes:
+) -> dict[str, bytes]:
     from rts.training.encoder.export import export
     from rts.training.encoder.finetune import finetune
     from rts.training.encoder.mixture import mix
     from rts.training.encoder.network import EnglishNetwork
+    from rts.training.student import transfer
+    from rts.training.student.distil import distil
+    from rts.training.student.export import export_student
+    from rts.training.student.network import piece_features
 
-    return export(finetune(EnglishNetwork, [mix(examples, terms, seed)], seed, checkpoints, report))
+    network = finetune(EnglishNetwork, [mix(examples, terms, seed)], seed, checkpoints, report)
+    encoder = export(network)
+    teacher, texts = Encoder(encoder), transfer.transfer_set(examples, random.Random(seed))
+    lessons, features = list(transfer.lessons(texts, teacher, checkpoints, report)), piece_features(teacher)
+    student = export_student(distil(lessons, features, seed, report), len(features), network.tokenizer_json)
+    return {"encoder": encoder, "student": student}

@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rts import Classifier
-from rts.models import calibration, heads
+from rts.models import calibration, gate, heads
 from rts.models.masking import is_proper_name, mask
 from rts.models.terms import sections
-from rts.profiles import passages, targets, two_models
+from rts.profiles import consulting, passages, targets
 from rts.tables import Logits
-from tests.posts import sample_reviews
+from rts.training.calibrate import predict
+from tests.posts import post, sample_reviews
 
 PLAIN = "The ledger for week {} lists each delivery by date, depot and weight. "
 GLOWING = (
@@ -32,12 +33,47 @@ def read(classifier, monkeypatch):
     return seen
 
 
-def test_the_encoder_is_asked_only_where_terms_cannot_settle_a_text(classifier, read):
+def test_a_text_goes_no_further_than_the_first_model_that_is_sure_of_it(classifier, read):
     assert classifier.score(GLOWING).evidence.encoder == 0
     assert Classifier("fast", version=classifier.version).score("Not quite superb.").evidence.encoder == 0
+    by_student = classifier.score("What a dreadful, useless radio. I hate it.")
+    assert (by_student.label, by_student.evidence.encoder != 0) == ("negative", True)
     assert read == []
-    assert classifier.score("Not quite superb.").evidence.encoder < 0
-    assert read == ["Not quite superb."]
+    assert classifier.score(hard := "I cannot say that the radio was ever superb.").evidence.encoder < 0
+    assert read == [hard]
+
+
+def test_a_verdict_is_the_same_alone_as_among_texts_that_other_models_judge(classifier):
+    texts = [
+        GLOWING,
+        "I hate it.",
+        "Not quite superb.",
+        "",
+        PLAIN * 40 + GLOWING,
+        "Das ist wirklich sehr gut.",
+    ]
+    texts += [case.text for case in sample_reviews()[:30]]
+    documents = [{"id": number, "text": text} for number, text in enumerate(texts)]
+    assert list(classifier.score_many(documents)) == list(map(classifier.score, documents))
+
+
+def test_the_student_mostly_says_what_the_encoder_says(classifier):
+    texts, version = [case.text for case in sample_reviews()[:100]], classifier.version
+    by_student, by_encoder = (
+        network.describe(texts)[0].polarity for network in (version.student, version.encoder)
+    )
+    assert np.corrcoef(by_student, by_encoder)[0, 1] > 0.9
+
+
+def test_the_gate_passes_on_nearly_every_text_whose_sign_the_encoder_turns_round(classifier):
+    version, texts = classifier.version, [post(number, sentences=2) for number in range(400)]
+    fitted, terms = version.model.calibration, version.model.terms
+    quick, full = (predict(texts, terms, network) for network in (version.student, version.encoder))
+    turned = fitted.student.combine(quick).polarity * fitted.encoder.combine(full).polarity < 0
+    asked = gate.is_unsure(quick, fitted)
+    assert turned.sum() >= 10
+    assert asked[turned].mean() > 0.95
+    assert asked.mean() < 0.9
 
 
 def test_the_fast_profile_does_not_load_the_encoder():
@@ -62,7 +98,8 @@ def test_every_profile_gives_a_target_the_same_verdict(classifier):
     [" ".join(case.text for case in sample_reviews()), "no stops here " * 9_000],
     ids=["reviews", "one sentence"],
 )
-def test_the_encoder_reads_a_bounded_part_of_a_long_text(classifier, read, text):
+def test_the_encoder_reads_a_bounded_part_of_a_long_text(classifier, read, text, monkeypatch):
+    monkeypatch.setattr(gate, "is_unsure", lambda found, _: np.ones(len(found.lengths), bool))
     classifier.score(text)
     assert 1 < len(read) <= passages.MOST_PASSAGES + 1
     assert max(map(len, read)) <= passages.PASSAGE_CHARACTERS + 1
@@ -100,7 +137,7 @@ def test_windows_are_pooled_by_their_opinion():
 
 
 def test_a_passage_counts_by_both_models_opinion():
-    weights = two_models.passage_weights(np.array([6.0, 6, -6]), np.array([30.0, 10, 30]))
+    weights = consulting.passage_weights(np.array([6.0, 6, -6]), np.array([30.0, 10, 30]))
     assert weights[0] > 2 * weights[1] > 100 * weights[2]
 
 
@@ -111,9 +148,11 @@ def test_a_text_is_cut_where_opinion_starts_and_between_plain_paragraphs():
 
 
 def test_each_model_is_trusted_by_the_length_of_the_text():
-    blend = calibration.Calibration(np.array([0.0, 0, 1, 2, 0, 0]), np.zeros(11), np.zeros(5), 1, 0)
+    blend = calibration.Combiner(np.array([0.0, 0, 1, 2, 0, 0]), np.zeros(11), np.zeros(5))
     terms, encoder = (Logits(np.full(3, logit), np.zeros(3), np.zeros(3)) for logit in (4.0, -1.0))
-    found = calibration.CombinerInput(terms, encoder, np.zeros(3), lengths=np.array([0, 45, 1e9]))
+    found = calibration.CombinerInput(
+        terms, encoder, np.zeros(3), lengths=np.array([0, 45, 1e9]), vectors=None
+    )
     assert blend.combine(found).polarity == pytest.approx([-2, -1, 4], abs=0.01)
 
 

@@ -13,6 +13,7 @@ from rts.text.languages import SUPPORTED
 from rts.training import corpus, written
 from rts.training.encoder import labels, mixture, multilingual_mixture, quantisation
 from rts.training.examples import Example, LabelledTarget
+from rts.training.student import transfer
 from rts.training.targets import read_targets
 
 SOURCES = {source.name: source for source in read_manifest(corpus.SOURCES).sources}
@@ -120,3 +121,13 @@ def test_a_quantised_table_is_close_to_the_original(monkeypatch):
     table = quantisation.quantise(rows)
     assert table.codes.nbytes * 12 == rows.nbytes
     assert np.square(table.restore() - rows).mean() < 0.08 * rows.var(0).mean()
+
+
+def test_the_encoder_reads_a_transfer_set_once_and_gives_logits_for_each_piece(classifier, tmp_path):
+    encoder, texts, steps = classifier.version.encoder, ["A fine hull.", "It leaks. " * 200, ""], []
+    first, again = (list(transfer.lessons(texts, encoder, tmp_path, steps.append)) for _ in range(2))
+    assert len(steps) == 1
+    assert [len(lesson.ids) for lesson in first] == [5, heads.MAX_PIECES, 2]
+    for lesson, saved, pieces in zip(first, again, encoder.read(texts), strict=True):
+        assert np.array_equal(lesson.logits, saved.logits)
+        assert lesson.logits == pytest.approx(pieces.logits, abs=0.01)

@@ -19,7 +19,7 @@ from rts.casebase.files import PartFolder, digest_of
 from rts.casebase.opensearch import parts
 from rts.casebase.opensearch.client import WRITE_SECONDS, create_index, explain, outages, request_bodies
 from rts.casebase.opensearch.search import OpenSearchEngine, count_cases
-from rts.casebase.version import ENCODERS, Manifest, Version
+from rts.casebase.version import NETWORKS, Manifest, Version
 from rts.errors import UnavailableError, UnknownVersionError
 
 _DATA = "-data"
@@ -61,8 +61,8 @@ class OpenSearchCases:
             for segment, alias in self.damaged_indexes(version).items():
                 self._index_cases(version, segment, alias)
             for name, digest in _stored_parts(version.manifest).items():
-                # Workers must run this release, so their wheel has the bundled encoders, which are large.
-                if name not in ENCODERS or digest != bundle.manifest().parts[name]:
+                # Workers must run this release, so their wheel has the bundled networks, which are large.
+                if name not in NETWORKS or digest != bundle.manifest().parts[name]:
                     parts.upload(self._client, self._chunks, digest, version.checked(name))
             self._client.index(
                 index=self._versions, id=version.id, body=msgspec.to_builtins(version.manifest), refresh=True

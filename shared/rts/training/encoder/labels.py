@@ -10,7 +10,8 @@ from tokenizers import Tokenizer
 
 from rts.arrays import Array
 from rts.models import heads
-from rts.models.encoder import overlapping, truncated
+from rts.models.encoder import overlapping
+from rts.models.runtime import truncated
 from rts.training.examples import Example, Sentiment
 
 # The probability of positive, and of mixed, by stars. A review with a bare label counts as 4.5 or 1.5.
@@ -64,7 +65,7 @@ def encode(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Encoded]:
     encoded = []
     for example in examples:
         encoding = tokenizer.encode(example.text)
-        ids, spans = truncated(encoding.ids, encoding.offsets)
+        ids, spans = truncated(encoding.ids), truncated(encoding.offsets)
         goals = _text_goals(example, of_texts[example.source])
         aspects = np.zeros(len(ids), np.float32)
         for target in example.targets:

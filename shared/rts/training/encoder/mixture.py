@@ -62,7 +62,7 @@ def mix(examples: Sequence[Example], terms: Model, seed: int) -> list[Example]:
             if source in _LOPSIDED:
                 passes *= min(sizes[source] / 3 / len(group), 2) ** 0.7
             chosen += group * int(passes) + rng.sample(group, int(passes % 1 * len(group)))
-    return [vary(example, rng) for example in [*chosen, *_joined(examples, rng)]]
+    return [vary(example, rng) for example in [*chosen, *joined(examples, rng)]]
 
 
 def _sample_reviews(reviews: list[Example], logits: Array, rng: random.Random) -> list[Example]:
@@ -75,7 +75,7 @@ def _sample_reviews(reviews: list[Example], logits: Array, rng: random.Random) -
     return [reviews[place] for place in sorted(range(len(reviews)), key=keys.__getitem__)[:count]]
 
 
-def _joined(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
+def joined(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
     """An opinion amid plain prose, praise beside complaint, and texts about different targets together."""
     short = [example for example in examples if len(example.text) < _SHORT]
     prose = [example for example in examples if example.source in PROSE_SOURCES]

@@ -1,0 +1,1 @@
+"""Distils the English encoder into the student, a small recurrent network."""
