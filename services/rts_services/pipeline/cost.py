@@ -10,8 +10,10 @@ from rts.text.watching import names_in
 
 # CPU seconds: the encoder's most for a document's label or for one target, and for a whole document.
 ENCODER_SECONDS, MOST_ENCODER_SECONDS = 0.15, 3
+# A short text costs less: so much for the reading, and so much for each character.
+READING_SECONDS, CHARACTER_SECONDS = 0.005, 1e-4
 # A batch is closed at this estimate, so that results keep coming and several scorers can share a backlog.
-BATCH_ENCODER_SECONDS = 6
+BATCH_ENCODER_SECONDS = 15
 # Allowed on top of that, since a worker's first batch also loads the encoder.
 LOAD_SECONDS = 1
 # How many times longer than its CPU time the encoder may take on a busy machine.
@@ -31,7 +33,9 @@ def encoder_seconds(document: Document, watched: tuple[Watched, ...] = ()) -> fl
         unread = document.html is not None or len(text) > SEARCHED_CHARACTERS
         targets, aspects = len(named.targets) + unread, aspects or named.any_watched or unread
     passes = targets + aspects + (document.profile in (None, "rts"))
-    return min(passes * ENCODER_SECONDS, MOST_ENCODER_SECONDS)
+    characters = sum(len(part or "") for part in (document.title, document.text, document.html))
+    each = min(READING_SECONDS + CHARACTER_SECONDS * characters, ENCODER_SECONDS)
+    return min(passes * each, MOST_ENCODER_SECONDS)
 
 
 def time_limit(lease: Lease, stage: str, settings: Settings) -> float:

@@ -12,15 +12,17 @@ from tests.servers import wait_for
 from tests.stack import Stack, receive
 
 NAMES = [f"Name {n}" for n in range(300)]
+LONG = "x " * 1_000
 
 
 @pytest.mark.parametrize(
     ("fields", "documents", "cpu_seconds"),
     [
         ({"profile": "paper"}, 256, 0),
-        ({}, 40, 0.15),
-        ({"profile": "paper", "targets": ["Acme"]}, 40, 0.15),
-        ({"targets": NAMES}, 2, 3),
+        ({}, 256, 0.005),
+        ({"text": LONG}, 100, 0.15),
+        ({"profile": "paper", "targets": ["Acme"], "text": LONG}, 100, 0.15),
+        ({"targets": NAMES, "text": LONG}, 5, 3),
     ],
 )
 def test_a_batch_of_the_slowest_documents_has_time_to_spare(
