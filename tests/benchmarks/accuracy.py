@@ -32,6 +32,8 @@ def peer(name):
 
         vader = SentimentIntensityAnalyzer()
         return lambda texts: [vader.polarity_scores(text)["compound"] for text in texts], 0.05
+    if name == "DistilBERT int8":
+        return distilbert.score, 0
     from transformers import pipeline
 
     model, signs = pipeline("sentiment-analysis", distilbert.NAME), {"POSITIVE": 1, "NEGATIVE": -1}
@@ -41,7 +43,8 @@ def peer(name):
 def system(name):
     """A function from reviews to outcomes. A peer has no targets, so it judges the whole text."""
     if name in PROFILES:
-        return lambda reviews: list(outcomes(Classifier(name), reviews))
+        classifier = Classifier(name)
+        return lambda reviews: list(outcomes(classifier, reviews))
     score, neutral = peer(name)
 
     def label(value):

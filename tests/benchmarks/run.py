@@ -12,21 +12,28 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from warcio import StatusAndHeaders, WARCWriter
 
 from rts import Classifier, Document
+from rts.batch import Batch
+from rts.casebase.segment import JUDGES
 from rts.indexing.casebase import CaseBase
 from rts.indexing.segments import build_version
+from rts.profiles import PROFILES
 from rts.readers.page import main_text
+from rts.stages import form_query, rank_domains, tokenize
+from rts.training.corpus import HELD_OUT_SOURCES
+from rts.training.examples import example_of
 from tests.benchmarks import distilbert
 
 RTS = [sys.executable, "-m", "rts_services"]
@@ -37,6 +44,11 @@ import json, sys
 for line in open(sys.argv[1]):
     print(json.dumps(v.polarity_scores(json.loads(line)["text"])))
 """
+PIPELINE = "import sys, transformers; transformers.pipeline('sentiment-analysis', sys.argv[1])(sys.argv[2])"
+HARD = "Well, it arrived."
+PLAIN = (
+    "A superb radio with a rich sound, and great value. I love it and highly recommend it to everyone. " * 3
+)
 # A child's peak memory starts from its parent's, so a small process stands between.
 LAUNCH = """
 import resource, subprocess, sys, time
@@ -51,6 +63,11 @@ def process(*command):
     return tuple(
         map(float, subprocess.check_output([sys.executable, "-c", LAUNCH, *map(str, command)]).split())
     )
+
+
+def cold(*command, runs=9):
+    """The median milliseconds."""
+    return median(process(*command)[0] for _ in range(runs)) * 1e3
 
 
 def each(work, items, rounds=5):
@@ -116,28 +133,69 @@ def library(store, texts, _):
         )
 
 
-def encoder(_, texts, __):
+def encoder(store, texts, folder):
     """The default profile, beside DistilBERT if the train extra is there."""
-    classifier, fast = Classifier(), Classifier("fast")
-    classifier.score("Warming up")
+    classifier = Classifier()
+    # Of the public texts, these are the ones that neither network was trained on.
+    unseen = [r for r in store.public_reviews() if example_of(r).source in HELD_OUT_SOURCES]
+    random.Random(0).shuffle(unseen)
+    reviews = [r.text for r in unseen if r.kind == "reviews" and 60 <= len(r.text.split()) <= 130]
     inputs = {
-        "reviews": texts[:2_000],
-        "15 words": [" ".join(text.split()[:15]) for text in texts[:2_000]],
-        "2,000 words": ["\n\n".join(texts[n : n + 22]) for n in range(0, 2_200, 22)],
+        "reviews": reviews,
+        "tweets": [r.text for r in unseen if r.kind == "sentences"][:5_000],
+        "2,000 words": ["\n\n".join(texts[n : n + 22]) for n in range(0, 4_400, 22)],
     }
-    peer = distilbert.scorer() if find_spec("transformers") else None
-    for name, items in inputs.items():
-        ours = each(classifier.score_many, items)
-        row(f"rts, {name}; fast", ours, each(fast.score_many, items))
-        if peer:
-            row(f"rts, {name}; DistilBERT", ours, each(peer, items[: len(items) // 5]))
-    asked = fmean(bool(r.evidence and r.evidence.encoder) for r in classifier.score_many(texts[:1_000]))
-    print(f"The encoder reads {asked:.0%} of the reviews", file=sys.stderr)
+    list(classifier.score_many(texts[-200:]))
+    has_peer = find_spec("transformers") and distilbert.fused()
+    name, peer = ("DistilBERT", distilbert.score) if has_peer else ("fast", Classifier("fast").score_many)
+    for kind, items in inputs.items():
+        row(f"rts, {kind}; {name}", each(classifier.score_many, items), each(peer, items[: len(items) // 2]))
+        print(f"Of {len(items):,} {kind}, {judges(classifier, items[:500])}", file=sys.stderr)
+    large, small = (["\n\n".join(texts[n * size :][:size]) for n in range(3)] for size in (10_000, 1_000))
+    row(
+        "rts, 5 MB; ten of 500 KB",
+        each(classifier.score_many, large, 3),
+        10 * each(classifier.score_many, small, 3),
+    )
     one, ten = (
         [Document(text=text, targets=tuple(re.findall("[a-z]{5,}", text)[:count])) for text in texts[:500]]
         for count in (1, 10)
     )
     row("rts, ten targets; one", each(classifier.score_many, ten), each(classifier.score_many, one))
+
+    lines, fewer = (
+        write_lines(folder / f"{count}.jsonl", ({"text": text} for text in texts[:count]))
+        for count in (20_000, 2_000)
+    )
+    seconds, memory = process(*RTS, "score", lines)
+    if shutil.which("taskset"):
+        row(
+            "rts score, 20,000 lines; on one core",
+            seconds,
+            process("taskset", "1", *RTS, "score", lines)[0],
+            "s",
+        )
+    row("its peak memory; on 2,000 lines", memory, process(*RTS, "score", fewer)[1], "MB")
+
+    assert judges(classifier, [PLAIN]) == {"terms": "100%"}
+    row(
+        "cold start, terms settle it; fast",
+        *(cold(*c, "--text", PLAIN) for c in ([*RTS, "score"], FAST)),
+        "ms",
+    )
+    if has_peer:
+        assert judges(classifier, [HARD]) == {"encoder": "100%"}
+        theirs = cold(sys.executable, "-c", PIPELINE, distilbert.NAME, HARD, runs=3)
+        row("cold start, with the encoder; transformers", cold(*RTS, "score", "--text", HARD), theirs, "ms")
+
+
+def judges(classifier, texts):
+    """The share of the texts on which each model has the last word."""
+    batch = Batch(version=classifier.version.id, profile="rts", documents=[Document(text=t) for t in texts])
+    for stage in (tokenize, rank_domains, form_query):
+        batch = stage(batch, classifier.version)
+    counts = collections.Counter(PROFILES["rts"].predict(batch, classifier.version).judges.tolist())
+    return {JUDGES[judge]: f"{count / len(texts):.0%}" for judge, count in sorted(counts.items())}
 
 
 def commands(store, texts, folder):
@@ -157,12 +215,8 @@ def commands(store, texts, folder):
     small = write_lines(folder / "small.jsonl", lines[:10_000])
     row("its peak memory; on 10,000 lines", memory, process(*FAST, small)[1], "MB")
 
-    def cold(*command):
-        return median(process(*command)[0] for _ in range(9)) * 1e3
-
     blob = cold(sys.executable, "-c", "from textblob import TextBlob; print(TextBlob('A fine day').polarity)")
     ours = cold(*FAST, "--text", "A fine day")
-    row("cold start, with the encoder; without", cold(*RTS, "score", "--text", "A fine day"), ours, "ms")
     row("cold start, command; TextBlob", ours, blob, "ms")
     row(
         "cold start, library; TextBlob",
