@@ -19,7 +19,7 @@ SYSTEMS = ("TextBlob", "VADER", "DistilBERT int8", *PROFILES)
 def measure(name, named):
     """CPU milliseconds and wall milliseconds a text, and the mean sign accuracy of the sets."""
     judge, count = system(name), sum(map(len, named.values()))
-    judge(next(iter(named.values()))[:50])
+    judge([review for reviews in named.values() for review in reviews[::5]])  # Loads what they need
     cpu, wall = time.process_time(), time.perf_counter()
     judged = [judge(reviews) for reviews in named.values()]
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall

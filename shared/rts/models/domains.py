@@ -53,7 +53,8 @@ class OpenDomainModel(NamedTuple):
 
     def rank(self, tokens: Tokens, vectors: Array) -> Array:
         """float64 (texts, domains): log probabilities."""
-        products = (vectors.astype(np.float32) @ self.centroids).astype(np.float64)
+        # Row by row, since one large product would wake BLAS's threads, which then spin on the other cores.
+        products = (vectors.astype(np.float32)[:, None] @ self.centroids)[:, 0].astype(np.float64)
         scores = self.words.scores(tokens) + _SUBJECT_WEIGHT / LENGTH**2 * products
         return log_softmax(np.maximum(scores, self.floors))
 
