@@ -17,6 +17,7 @@ from rts.evaluation.folds import capped
 from rts.evaluation.metrics import SIGNS
 from rts.indexing.casebase import CaseBase
 from rts.indexing.segments import build_version
+from rts.models import gate
 from rts.models.encoder import Encoder
 from rts.models.trained import Trained
 from rts.settings import Settings
@@ -62,6 +63,8 @@ def main(folder):
     model = wire.decode((folder / "model.msgpack").read_bytes(), Trained)
     version = build_version(model, bundle.starter_cases()[:1], encoder=(folder / "encoder.onnx").read_bytes())
     read_each_passage_once()
+    # The bundled student has seen these domains, so it gets the last word on none of their reviews.
+    gate.is_unsure = lambda found, _: found.lengths >= 0
     polar = capped((review for review in reviews if review.kind == "reviews" and review.label in SIGNS), None)
     for profile in ("rts", "fast"):
         rows = {}

@@ -20,6 +20,7 @@ def measure(name, named):
     """CPU milliseconds and wall milliseconds a text, and the mean sign accuracy of the sets."""
     judge, count = system(name), sum(map(len, named.values()))
     judge([review for reviews in named.values() for review in reviews[::5]])  # Loads what they need
+    time.sleep(0.5)  # BLAS's threads spin for a moment after a model is loaded.
     cpu, wall = time.process_time(), time.perf_counter()
     judged = [judge(reviews) for reviews in named.values()]
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
@@ -37,7 +38,7 @@ def plot(measured, path):
             axes.scatter(cpu, accuracy, s=55, color=colour, marker="o" if ours else "s", zorder=2)
             style = {"ha": "center", "color": colour, "weight": "bold" if ours else "normal"}
             axes.annotate(name, (cpu, accuracy), (0, 7), textcoords="offset points", **style)
-        axes.set(title=KINDS[kind], xscale="log", xlabel="CPU ms a text", ylim=(55, 100), xmargin=0.16)
+        axes.set(title=KINDS[kind], xscale="log", xlabel="CPU ms a text", ylim=(55, 100), xmargin=0.22)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
