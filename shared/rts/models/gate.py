@@ -35,12 +35,11 @@ def features(found: CombinerInput, verdict: Logits, doubt: Array) -> Array:
     The doubt is high for wording that the student often misreads, however sure it seems.
     """
     classes, strength = length_classes(found.lengths), np.minimum(np.abs(verdict.polarity), _CAP)
+    of_models = np.clip([astuple(found.terms), astuple(found.network)], -_CAP, _CAP)  # (2, 3, texts)
     by_logit = []
-    for weights, logit, *by_model in zip(
-        doubt, *map(astuple, (verdict, found.terms, found.network)), strict=True
-    ):
-        agreement = np.sign(logit) * np.clip(by_model, -_CAP, _CAP)
-        error, size = weighted_sum(weights, found.vectors.T), np.abs(logit)
+    for number, logit in enumerate(astuple(verdict)):
+        agreement = np.sign(logit) * of_models[:, number]
+        error, size = weighted_sum(doubt[number], found.vectors.T), np.abs(logit)
         by_logit.append(
             [*classes, *(classes * size), *agreement, strength, found.network.mixed, error, error * size]
         )
