@@ -61,7 +61,7 @@ def test_a_named_redis_that_is_away_refuses_changes_and_does_not_stop_scoring(tm
     assert names(saved(tmp_path)) == ["Acme", "Kept", "Zenith"]
 
 
-@pytest.mark.parametrize(("text", "documents"), [("nothing", 256), ("Acme", 20)])
+@pytest.mark.parametrize(("text", "documents"), [("nothing", 256), ("Acme", 50)])
 def test_the_dispatcher_sends_waiting_changes_and_counts_their_cost(
     bench, tmp_path, monkeypatch, text, documents
 ):
@@ -69,7 +69,8 @@ def test_the_dispatcher_sends_waiting_changes_and_counts_their_cost(
     monkeypatch.setattr(chain, "send", lambda _, lease, __: sent.append(lease))
     dispatcher = Dispatcher(replace(bench.settings, home=tmp_path))
     WatchList(Settings(home=tmp_path)).add("Acme")
-    Publisher(bench.url).publish_many([{"id": n, "text": text, "profile": "fast"} for n in range(300)])
+    post = {"text": text + " x" * 1_000, "profile": "fast"}
+    Publisher(bench.url).publish_many([post | {"id": n} for n in range(300)])
     dispatcher.admit()
     assert sent[0].documents in (documents, documents + 1)
     assert names(StoredList(bench.bus).read().names) == ["Acme"]
