@@ -36,7 +36,8 @@ def export(
         for count, document in enumerate(client.export(scope), 1):
             with show.aside(file):
                 file.write(msgspec.json.encode(document) + b"\n")
-                file.flush()
+                if not output:  # Standard output may share its destination with the progress.
+                    file.flush()
             show(count, total)
     say(f"Documents exported: {count:,}")
 

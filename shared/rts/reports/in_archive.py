@@ -47,9 +47,8 @@ class ArchiveSource:
         """The aggregations over each kind of document, with labels `toward` targets."""
         kinds: dict[str, Query] = {
             "documents": {"match_all": {}},
-            "unanalysed": {
-                "term": {"analysed": False}
-            },  # Of a watched brand's posts there are none to count.
+            # Cheaper to count than the analysed ones, which all of a watched brand's posts are.
+            "unanalysed": {"term": {"analysed": False}},
             "undated": {"term": {"dated": "none"}},
             **{label: toward.verdict(label) for label in LABELS},
         }
